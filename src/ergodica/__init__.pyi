@@ -75,11 +75,11 @@ from .series.delay import choose_delay as choose_delay
 from .series.embedding import embed as embed
 from .series.peaks import peaks as peaks
 from .series.quality import DataQuality as DataQuality
-from .series.recording import Recording as Recording
 from .series.resampling import resample as resample
 from .series.series import check_data as check_data
 from .series.surrogates import surrogate as surrogate
 from .systems.catalogue import SYSTEMS as SYSTEMS
 from .systems.catalogue import generate as generate
+from .tables.recording import Recording as Recording
 
 __version__: str

@@ -1,4 +1,4 @@
-"""Names for the array types used throughout, and flat indices."""
+"""Names for the array types used throughout, flat indices, and stretches between gaps."""
 
 from typing import TypeAlias
 
@@ -17,3 +17,9 @@ def ravel(cells: IntArray, bins: int) -> IntArray:
     for indices in cells:
         keys = keys * bins + indices
     return keys
+
+
+def stretches(values: FloatArray) -> list[slice]:
+    """Return the unbroken stretches between the gaps of an (N,) series."""
+    changes = np.flatnonzero(np.diff(np.isnan(values), prepend=True, append=True))
+    return [slice(start, stop) for start, stop in changes.reshape(-1, 2).tolist()]

@@ -6,7 +6,8 @@ import pytest
 import ergodica as eg
 from benchmarks import known_dimensions as known
 from ergodica.series.returns import _mismatch_by_lag, is_regular
-from ergodica.series.values import as_columns, standardise
+from ergodica.series.values import standardise
+from ergodica.tables.samples import as_columns
 
 TIMES = np.arange(10_000)
 GOLDEN = (1 + 5**0.5) / 2

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ergodica as eg
-from ergodica.series.values import as_columns, standardise
+from ergodica.series.values import standardise
+from ergodica.tables.samples import as_columns
 
 
 def test_embedding_keeps_every_row():

@@ -11,10 +11,10 @@ import numpy as np
 
 from ergodica.errors import InputError
 from ergodica.io.options import ColumnKey, as_list
-from ergodica.series.frames import is_pandas, recording_of_pandas, split_frame
-from ergodica.series.recording import Recording
 from ergodica.series.series import Data
-from ergodica.series.values import as_columns
+from ergodica.tables.frames import is_pandas, recording_of_pandas, split_frame
+from ergodica.tables.recording import Recording
+from ergodica.tables.samples import as_columns
 
 File: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = "File | Data | Iterable[File | Data] | Mapping[str, File | Data]"

@@ -13,7 +13,7 @@ from ergodica.batch.rows import Row, refusal
 from ergodica.errors import InputError
 from ergodica.io.options import ColumnKey, ReadOptions
 from ergodica.io.reading import recording_of, survey
-from ergodica.series.recording import Recording
+from ergodica.tables.recording import Recording
 
 MAX_WINDOWS = 1_000_000  # of one channel
 

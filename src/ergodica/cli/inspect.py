@@ -11,8 +11,8 @@ from ergodica.cli.source import Source, with_source
 
 if TYPE_CHECKING:
     from ergodica.arrays import FloatArray
-    from ergodica.series.recording import Recording
     from ergodica.series.series import Series
+    from ergodica.tables.recording import Recording
 
 _COLUMNS_SHOWN = 12
 _NOTHING_FOUND = (
@@ -69,7 +69,7 @@ def _figures(values: "FloatArray") -> dict[str, Any]:
 
 
 def _summary(title: str, recording: "Recording", figures: dict[str, Any], series: "Series") -> str:
-    from ergodica.series.timeline import readable_interval
+    from ergodica.tables.timeline import readable_interval
 
     quality, kept = series.quality, _figures(series.values)
     codes = figures["count"] - quality.count

@@ -11,7 +11,7 @@ import click
 import ergodica as eg
 
 if TYPE_CHECKING:
-    from ergodica.series.recording import Recording
+    from ergodica.tables.recording import Recording
 
 Command: TypeAlias = Callable[..., Any]
 
@@ -67,7 +67,7 @@ class Source:
         from ergodica.io.reading import recording_of
         from ergodica.io.roles import Roles
         from ergodica.io.table import Table
-        from ergodica.series.columns import Column
+        from ergodica.tables.columns import Column
 
         name = str(self.example).lower()
         states = eg.generate(name, EXAMPLE_LENGTH, rng=0)

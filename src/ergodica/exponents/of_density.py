@@ -14,7 +14,8 @@ from ergodica.exponents.lyapunov import lyapunov
 from ergodica.exponents.result import NORMAL_95, LyapunovExponent
 from ergodica.models.markov.search import HIGHEST_CHOSEN
 from ergodica.series.embedding import vector_times
-from ergodica.series.values import as_columns, standardise
+from ergodica.series.values import standardise
+from ergodica.tables.samples import as_columns
 
 _SPARE_ORDERS = 2  # tried beyond a stated one; a single further lag may add nothing
 # A flow whose neighbours stay this much closer than its surrogates' has a state that noise of

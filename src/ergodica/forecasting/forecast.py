@@ -21,7 +21,7 @@ from ergodica.forecasting.history import (
 from ergodica.forecasting.result import Forecast
 from ergodica.models.model import Model
 from ergodica.series.series import Data, Series
-from ergodica.series.timeline import SECONDS
+from ergodica.tables.timeline import SECONDS
 
 _SAMPLES_KEPT = 500
 _NOTABLE_SPILL = 0.01

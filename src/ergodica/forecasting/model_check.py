@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ergodica.arrays import FloatArray, IntArray
+from ergodica.arrays import FloatArray, IntArray, stretches
 from ergodica.density.estimate import refit
 from ergodica.density.result import Density
 from ergodica.density.walk import Walker
@@ -27,7 +27,7 @@ from ergodica.models.runs import Runner
 from ergodica.results import Result, result
 from ergodica.series.embedding import vector_times
 from ergodica.series.series import Data, Series
-from ergodica.series.values import standardise, stretches
+from ergodica.series.values import standardise
 
 _FEWEST_RUNS, _MOST_RUNS = 20, 100
 _SHORTEST_RUN, _LONGEST_RUN = 1000, 10_000

@@ -12,7 +12,7 @@ from ergodica.errors import InputError
 from ergodica.forecasting.history import as_values
 from ergodica.forecasting.modes import modes_of_draws, peak_cells
 from ergodica.results import Result, result
-from ergodica.series.timeline import times_after
+from ergodica.tables.timeline import times_after
 
 _TABULATED = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ergodica.checks import MAX_COORDINATES
 from ergodica.io.table import Table, check_size, check_width
-from ergodica.series.columns import column_of
+from ergodica.tables.columns import column_of
 
 _RATE = re.compile(
     r"(?<![^._])(?:fs|sr|sfreq|srate|sampl(?:e|ing)_?(?:rate|freq[a-z]*))(?![^._\d])"

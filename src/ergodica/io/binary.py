@@ -16,7 +16,7 @@ from ergodica.errors import InputError
 from ergodica.io.arrays import table_of
 from ergodica.io.options import ReadOptions
 from ergodica.io.table import Table, check_size, check_unpacked, check_width, listing
-from ergodica.series.dates import from_origin, is_daily
+from ergodica.tables.dates import from_origin, is_daily
 
 _MATLAB_COMPRESSED = 15
 _NETCDF_ATTRIBUTES = {"_NCProperties", "_Netcdf4Dimid", "_FillValue", "scale_factor", "add_offset"}

@@ -11,10 +11,10 @@ from ergodica.io.options import ReadOptions
 from ergodica.io.ordering import in_order
 from ergodica.io.roles import Roles
 from ergodica.io.text.cells import number
-from ergodica.series.arrangement import Arranged
-from ergodica.series.clocks import is_named_as_time
-from ergodica.series.columns import Column
-from ergodica.series.timeline import SECONDS
+from ergodica.tables.arrangement import Arranged
+from ergodica.tables.clocks import is_named_as_time
+from ergodica.tables.columns import Column
+from ergodica.tables.timeline import SECONDS
 
 
 def down_columns(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> Arranged:

@@ -14,7 +14,7 @@ from ergodica.errors import InputError
 from ergodica.io.binary import library
 from ergodica.io.options import ReadOptions
 from ergodica.io.table import Table, check_size
-from ergodica.series.columns import Column, column_of
+from ergodica.tables.columns import Column, column_of
 
 _EDF_RECORD_ONSET = re.compile(rb"([-+]\d{1,20}(?:\.\d*)?)\x14\x14")
 _ABF_VARIABLE_SWEEPS = 1

@@ -8,9 +8,9 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.errors import InputError
 from ergodica.io.options import ReadOptions
 from ergodica.io.roles import Roles, changes
-from ergodica.series.arrangement import Arranged, GoesBackError, arrange, runs_backwards
-from ergodica.series.clocks import Clock
-from ergodica.series.columns import Column
+from ergodica.tables.arrangement import Arranged, GoesBackError, arrange, runs_backwards
+from ergodica.tables.clocks import Clock
+from ergodica.tables.columns import Column
 
 
 def in_order(

@@ -10,11 +10,11 @@ from ergodica.io.formats import Source, load_table
 from ergodica.io.options import ColumnKey, Missing, ReadOptions, Rows
 from ergodica.io.roles import Roles
 from ergodica.io.transforms import logarithm
-from ergodica.series.arrangement import Arranged
-from ergodica.series.interpolation import on_even_grid
 from ergodica.series.peaks import successive_peaks
 from ergodica.series.quality import without_codes
-from ergodica.series.recording import Recording
+from ergodica.tables.arrangement import Arranged
+from ergodica.tables.interpolation import on_even_grid
+from ergodica.tables.recording import Recording
 
 
 def read(

@@ -10,8 +10,8 @@ from ergodica.arrays import BoolArray, FloatArray
 from ergodica.errors import InputError
 from ergodica.io.options import ColumnKey, ReadOptions, as_list
 from ergodica.io.table import Table, kinship, listing
-from ergodica.series.clocks import Clock, clock_of, find_clocks
-from ergodica.series.columns import Column
+from ergodica.tables.clocks import Clock, clock_of, find_clocks
+from ergodica.tables.columns import Column
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _LABEL = re.compile(

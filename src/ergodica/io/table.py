@@ -12,7 +12,7 @@ from typing import Any
 from ergodica.checks import MAX_FILE_BYTES, MAX_VALUES
 from ergodica.errors import InputError
 from ergodica.io.options import ColumnKey
-from ergodica.series.columns import Column
+from ergodica.tables.columns import Column
 
 MAX_COLUMNS = 20_000
 _BRACKETS = re.compile(r" ?\([^()]*\)$")

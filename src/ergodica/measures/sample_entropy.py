@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ergodica.arrays import FloatArray, IntArray
+from ergodica.arrays import FloatArray, IntArray, stretches
 from ergodica.checks import MAX_COORDINATES, positive_number, whole_number, whole_numbers
 from ergodica.compute.blocks import Run
 from ergodica.measures.inputs import UndefinedError, notes_of, scores_of, too_short
@@ -15,7 +15,6 @@ from ergodica.neighbours.exact import count_exactly
 from ergodica.neighbours.space import gap_free_dims, make_space
 from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
-from ergodica.series.values import stretches
 
 MAX_SCALES = 1000
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.fft import prev_fast_len
 
-from ergodica.arrays import FloatArray, Seed
+from ergodica.arrays import FloatArray, Seed, stretches
 from ergodica.checks import MAX_COORDINATES, MAX_SURROGATES, one_of, random_generator, whole_number
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import SERIAL, Run
@@ -21,7 +21,6 @@ from ergodica.results import Result, result
 from ergodica.series.latent import normal_scores
 from ergodica.series.series import Data, Series
 from ergodica.series.surrogates import NULL_HYPOTHESES, Draw, surrogate_maker
-from ergodica.series.values import stretches
 
 SLOPE = "slope of the correlation integral"
 

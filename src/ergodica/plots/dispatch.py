@@ -37,10 +37,10 @@ from ergodica.plots.series import series_chart, simulation_chart
 from ergodica.plots.spectrum import spectrum_chart
 from ergodica.plots.style import Naming, new_page
 from ergodica.results import Result
-from ergodica.series.recording import Recording
 from ergodica.series.series import Series
-from ergodica.series.timeline import readable_interval
-from ergodica.series.values import as_columns
+from ergodica.tables.recording import Recording
+from ergodica.tables.samples import as_columns
+from ergodica.tables.timeline import readable_interval
 
 _ONE_COLUMN = (3.4, 2.8)  # inches, as in a journal
 # Matplotlib's settings, its parser of formulas and the warning filters belong to the whole process.

@@ -23,7 +23,7 @@ from ergodica.plots.style import (
     name_axes,
     name_time_axis,
 )
-from ergodica.series.timeline import times_after
+from ergodica.tables.timeline import times_after
 
 _MOST_CHANNELS = 3
 _BASELINES = {

@@ -11,8 +11,8 @@ from ergodica.arrays import FloatArray
 from ergodica.plots import states
 from ergodica.plots.chart import Chart, Panel, check_drawable
 from ergodica.plots.style import DATA, MODEL, Naming, name_axes, name_time_axis, shorten
-from ergodica.series.timeline import times_after
 from ergodica.series.values import standardise
+from ergodica.tables.timeline import times_after
 
 _MOST_STROKES = 3000
 _CLOSE_UP = 250

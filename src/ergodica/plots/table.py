@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ergodica.errors import InputError
 from ergodica.plots.style import DATA, MODEL, Naming, name_axes, new_page
-from ergodica.series.frames import is_pandas
+from ergodica.tables.frames import is_pandas
 
 Rows: TypeAlias = Sequence[Mapping[str, Any]]
 

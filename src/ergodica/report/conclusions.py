@@ -15,7 +15,7 @@ from ergodica.report.forecasts import (
     runs_differ,
 )
 from ergodica.report.measures import measures_headline
-from ergodica.series.timeline import readable_interval
+from ergodica.tables.timeline import readable_interval
 
 _NO_INFORMATION = 0.01  # nats; a correlation of 0.14
 _PART_NAMES = {"dynamics": "entropy rate or mixing time", "backtest": "back-test"}

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import ifft, irfft, next_fast_len, rfft
 
-from ergodica.arrays import FloatArray, IntArray
+from ergodica.arrays import FloatArray, IntArray, stretches
 from ergodica.errors import InputError
-from ergodica.series.values import standardise, stretches
+from ergodica.series.values import standardise
 
 _LEAST_CYCLES = 10
 _LEAST_CORRELATION = 0.2  # one period apart; a weaker cycle is a fifth of the variance or less

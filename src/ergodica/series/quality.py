@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ergodica.arrays import FloatArray
+from ergodica.arrays import FloatArray, stretches
 from ergodica.results import Result, result
 from ergodica.series.levels import Levels, may_hold_codes
-from ergodica.series.values import present, standardise, stretches
+from ergodica.series.values import present, standardise
 
 _PARTS = 8  # the series is cut into this many parts to look for drift, and each part again
 # A slow, rounded signal rests on one value too, but then it does so often.

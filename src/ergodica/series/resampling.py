@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 
 from ergodica.checks import positive_number
 from ergodica.errors import InputError
-from ergodica.series.arrangement import Arranged, arrange, runs_backwards
-from ergodica.series.clocks import clock_of
-from ergodica.series.columns import Column, column_of
-from ergodica.series.interpolation import on_even_grid
 from ergodica.series.quality import without_codes
-from ergodica.series.recording import Recording
 from ergodica.series.series import Data, Series
+from ergodica.tables.arrangement import Arranged, arrange, runs_backwards
+from ergodica.tables.clocks import clock_of
+from ergodica.tables.columns import Column, column_of
+from ergodica.tables.interpolation import on_even_grid
+from ergodica.tables.recording import Recording
 
 
 def resample(

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError
-from ergodica.series.frames import is_pandas, recording_of_pandas
 from ergodica.series.levels import may_hold_codes
 from ergodica.series.quality import DataQuality, screen
-from ergodica.series.recording import Recording
-from ergodica.series.values import as_columns
+from ergodica.tables.frames import is_pandas, recording_of_pandas
+from ergodica.tables.recording import Recording
+from ergodica.tables.samples import as_columns
 
 UNEVEN_REASON = (
     "The sampling is uneven, so one row is not one step in time. Interpolate onto an even grid "

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from ergodica.arrays import FloatArray, Seed
+from ergodica.arrays import FloatArray, Seed, stretches
 from ergodica.checks import one_of, random_generator, whole_number
 from ergodica.compute.blas import serial_blas
 from ergodica.series.autoregression import Whitening
@@ -15,7 +15,6 @@ from ergodica.series.cycles import Cycles
 from ergodica.series.latent import latent_noise
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
-from ergodica.series.values import stretches
 
 Draw: TypeAlias = Callable[[np.random.Generator], FloatArray]
 

@@ -11,8 +11,8 @@ from ergodica.io.text.cells import is_code, is_value, kind_of, numbers
 from ergodica.io.text.dialect import COMMENT, Line, is_empty, numbered_lines
 from ergodica.io.text.layout import Layout
 from ergodica.io.text.regular import columns_of_cells, plain_numbers
-from ergodica.series.columns import label_numbers
-from ergodica.series.dates import DateParser
+from ergodica.tables.columns import label_numbers
+from ergodica.tables.dates import DateParser
 
 _FAULTS_KEPT = 1000
 _LONGEST_FOOTER = 2000

@@ -10,8 +10,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ergodica.arrays import FloatArray
-from ergodica.series.columns import Kind
-from ergodica.series.dates import date_kind
+from ergodica.tables.columns import Kind
+from ergodica.tables.dates import date_kind
 
 CellKind: TypeAlias = Kind | Literal["missing"]
 

@@ -8,8 +8,8 @@ from ergodica.io.options import SEPARATORS
 from ergodica.io.text.cells import is_value, number
 from ergodica.io.text.dialect import COMMENT, Line, split
 from ergodica.io.text.layout import Layout
-from ergodica.series.columns import is_unit
-from ergodica.series.timeline import SECONDS
+from ergodica.tables.columns import is_unit
+from ergodica.tables.timeline import SECONDS
 
 _RULE = re.compile(r'[-=_*+:|,;"\s]*|```.*')
 _SAMPLING = re.compile(

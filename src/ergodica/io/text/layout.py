@@ -18,7 +18,7 @@ from ergodica.io.text.dialect import (
     sample_of,
     split,
 )
-from ergodica.series.columns import Kind
+from ergodica.tables.columns import Kind
 
 _SUMMARY = re.compile(
     r"\W*(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|mean|average|avg|median"

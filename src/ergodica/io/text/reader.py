@@ -27,7 +27,7 @@ from ergodica.io.text.dialect import (
 )
 from ergodica.io.text.heading import names_and_units, stated_intervals, stated_labels
 from ergodica.io.text.layout import Layout, find_layout
-from ergodica.series.columns import Column
+from ergodica.tables.columns import Column
 
 MAX_LINE = 50_000_000  # characters
 

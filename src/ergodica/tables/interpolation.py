@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ergodica.arrays import FloatArray
+from ergodica.arrays import FloatArray, stretches
 from ergodica.checks import MAX_VALUES
 from ergodica.errors import InputError
-from ergodica.series.arrangement import Arranged
-from ergodica.series.values import stretches
+from ergodica.tables.arrangement import Arranged
 
 _LONGEST_BRIDGED = 6  # mean steps; at random times, one step in 400 is longer
 _LEAST_SAMPLES = 4  # which a cubic needs

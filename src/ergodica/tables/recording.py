@@ -6,7 +6,7 @@ import numpy as np
 
 from ergodica.arrays import FloatArray
 from ergodica.results import Result, result
-from ergodica.series.timeline import times_after
+from ergodica.tables.timeline import times_after
 
 
 @result

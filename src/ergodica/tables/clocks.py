@@ -8,8 +8,8 @@ from itertools import islice
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
-from ergodica.series.columns import Column
-from ergodica.series.dates import DAY, month_start
+from ergodica.tables.columns import Column
+from ergodica.tables.dates import DAY, month_start
 
 _COUNTER = re.compile(
     r"#|[ijkn]|n[or]\.?|id|idx|obs(?:ervation)?|unnamed: 0|__index_level_0__|rownames|record"

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ergodica.arrays import FloatArray
-from ergodica.series.dates import DateParser, date_kind, from_origin
+from ergodica.tables.dates import DateParser, date_kind, from_origin
 
 Kind: TypeAlias = Literal["number", "date", "clock", "text"]
 

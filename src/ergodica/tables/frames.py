@@ -8,12 +8,12 @@ import numpy as np
 
 from ergodica.checks import MAX_COORDINATES, MAX_VALUES
 from ergodica.errors import InputError
-from ergodica.series.arrangement import GoesBackError, arrange, runs_backwards
-from ergodica.series.clocks import Clock, clock_of, find_clocks, is_named_as_time
-from ergodica.series.columns import Column, column_of
-from ergodica.series.dates import from_origin, is_daily
-from ergodica.series.recording import Recording
-from ergodica.series.values import as_columns
+from ergodica.tables.arrangement import GoesBackError, arrange, runs_backwards
+from ergodica.tables.clocks import Clock, clock_of, find_clocks, is_named_as_time
+from ergodica.tables.columns import Column, column_of
+from ergodica.tables.dates import from_origin, is_daily
+from ergodica.tables.recording import Recording
+from ergodica.tables.samples import as_columns
 
 _MOST_CLOCK_COLUMNS = 8
 

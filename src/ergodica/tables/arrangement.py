@@ -8,9 +8,9 @@ import numpy as np
 
 from ergodica.arrays import BoolArray, FloatArray
 from ergodica.errors import InputError
-from ergodica.series.clocks import Clock
-from ergodica.series.recording import Recording
-from ergodica.series.sampling import Sampling, find_sampling
+from ergodica.tables.clocks import Clock
+from ergodica.tables.recording import Recording
+from ergodica.tables.sampling import Sampling, find_sampling
 
 
 @dataclass

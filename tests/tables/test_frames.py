@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import ergodica as eg
 from ergodica.series.series import Series
-from ergodica.series.timeline import times_after
+from ergodica.tables.timeline import times_after
 
 X = eg.generate("henon", 400, rng=0)
 INDEXES = {
