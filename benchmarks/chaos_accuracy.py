@@ -1,18 +1,17 @@
 """Accuracy of the largest exponent on published flows: python -m benchmarks.chaos_accuracy.
 
-It needs dysts and ../shared/chaos_suite.py, which integrates each flow once, for about five
+It needs dysts and `chaos_suite`, which integrates each flow once, for about five
 seconds, and computes its exponents from the equations. The rest takes three minutes.
 The first coordinates of the flows were used in tuning; no other row was.
 """
 
-import sys
-
 import numpy as np
 
 import ergodica as eg
+from benchmarks import chaos_suite as suite
 from benchmarks import chaotic_maps
 from benchmarks.impostors import measured
-from benchmarks.timing import RECORDINGS, print_table
+from benchmarks.timing import print_table
 
 N = 10_000
 # Further dissipative flows of dysts, chosen by their equations' exponents alone: the largest is
@@ -41,9 +40,6 @@ def scores(cases):
 
 
 def rows():
-    sys.path.append(str(RECORDINGS.parent))
-    import chaos_suite as suite
-
     groups = (
         ("Flows, first coordinate (tuning)", suite.NAMES, 0),
         ("Further flows, first coordinate (tuning)", FURTHER, 0),

@@ -10,10 +10,11 @@ from collections import Counter
 import numpy as np
 
 import ergodica as eg
-from benchmarks import chaotic_maps
+from benchmarks import chaos_suite as suite
+from benchmarks import chaotic_maps, recordings
 from benchmarks.chaos_accuracy import FURTHER
 from benchmarks.impostors import IMPOSTORS, between, measured
-from benchmarks.timing import RECORDINGS, print_table
+from benchmarks.timing import print_table
 
 VERDICTS = ("chaotic", "regular", "noise", "undetermined")
 NOISES = (0, 0.02, 0.05, 0.1)
@@ -36,9 +37,6 @@ def table(title, groups):
 
 
 def chaos(rng):
-    sys.path.append(str(RECORDINGS.parent))
-    import chaos_suite as suite
-
     maps = 2 * list(chaotic_maps.HELD_OUT.values())
     for noise in NOISES:
         flows = (suite.flow(name)[0][-length(rng) :, 1] for name in FURTHER)
@@ -47,16 +45,11 @@ def chaos(rng):
         yield f"Maps, {noise:.0%} noise", (measured(x, rng, [noise]) for x in orbits)
 
 
-def recordings():
-    for name, file, options in (
-        ("Laser", "laser.csv", {}),
-        ("Sunspots", "sunspots-monthly.csv", {"column": 4}),
-        ("Niño 3.4", "nino34.data", {"along_rows": True}),
-        ("Lynx", "lynx.csv", {}),
-        ("Geyser, waits", "geyser.csv", {"column": "waiting"}),
-    ):
-        yield name, [eg.read(RECORDINGS / file, **options)]
-    yield "Seizure EEG", eg.read(RECORDINGS / "eeg-seizure.mat", column="all").values.T
+def real():
+    for name, x in recordings.load("laser", "sunspots", "Niño 3.4", "lynx", "geyser").items():
+        yield name, [x]
+    if folder := recordings.originals():
+        yield "seizure EEG", eg.read(folder / "eeg-seizure.mat", column="all").values.T
 
 
 if __name__ == "__main__":
@@ -66,5 +59,4 @@ if __name__ == "__main__":
     )
     table("Series that are not chaotic, of 500 to 20,000 values", impostors)
     table("Chaotic series, of 500 to 20,000 values", chaos(rng))
-    if RECORDINGS.is_dir():
-        table("Real recordings", recordings())
+    table("Real recordings", real())

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import stats
 
 import ergodica as eg
+from benchmarks import recordings
 from benchmarks.noisy_maps import (
     NOISY_HENON,
     SMOOTH_PEERS,
@@ -15,7 +16,7 @@ from benchmarks.noisy_maps import (
     hellinger,
     peer_errors,
 )
-from benchmarks.timing import RECORDINGS, print_table
+from benchmarks.timing import print_table
 
 TRAINING_SHARE = 0.6
 
@@ -78,17 +79,10 @@ def strays(seeds):
 
 
 def real_series():
-    laser = np.loadtxt(RECORDINGS / "laser.csv")
-    inner = laser[1:-1]
-    nino = np.loadtxt(RECORDINGS / "nino34.data", skiprows=1, max_rows=72)[:, 1:].ravel()
-    return {
-        "geyser": np.loadtxt(RECORDINGS / "geyser.csv", delimiter=",", skiprows=1)[:, 1],
-        "lynx": np.loadtxt(RECORDINGS / "lynx.csv", delimiter=",", skiprows=1)[:, 2],
-        "laser": laser,
-        "laser peaks": inner[(inner > laser[:-2]) & (inner >= laser[2:])],
-        "Niño 3.4": nino[nino > 0],
-        "sunspots": np.loadtxt(RECORDINGS / "sunspots-monthly.csv", delimiter=";")[:, 3],
-    }
+    named = recordings.load("geyser", "lynx", "laser")
+    laser, inner = named["laser"], named["laser"][1:-1]
+    peaks = inner[(inner > laser[:-2]) & (inner >= laser[2:])]
+    return named | {"laser peaks": peaks} | recordings.load("Niño 3.4", "sunspots")
 
 
 def autoregression_score(training, held_out, order):

@@ -3,12 +3,12 @@
 import argparse
 from functools import partial
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 import ergodica as eg
+from benchmarks import recordings
 from benchmarks.noisy_maps import NOISY_HENON, YARDSTICKS, bic_mixture, delay_points
-from benchmarks.timing import RECORDINGS, best_time, print_table
+from benchmarks.timing import best_time, print_table
 
 ours = partial(eg.invariant_density, workers=1)
 
@@ -32,8 +32,7 @@ def other_calls():
         "order 3, the same": partial(ours, henon, order=3),
         "10,000 Lorenz states": partial(ours, eg.generate("lorenz", 10_000, rng=0)),
     }
-    if RECORDINGS.is_dir():
-        calls["order chosen, the laser"] = partial(ours, np.loadtxt(RECORDINGS / "laser.csv"))
+    calls["order chosen, the laser"] = partial(ours, recordings.laser())
     return ((name, best_time(call)) for name, call in calls.items())
 
 

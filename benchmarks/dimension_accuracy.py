@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 
 import ergodica as eg
 from benchmarks import known_dimensions as known
+from benchmarks import recordings as recorded
 from benchmarks.known_dimensions import built_in
-from benchmarks.timing import RECORDINGS, print_table
+from benchmarks.timing import print_table
 
 HENON, NOISY_HENON = built_in("henon", 0), built_in("henon", 0, measurement_noise=0.05)
 # The source, its length, the accepted dimension and the error aimed at.
@@ -235,33 +236,20 @@ def noise(seeds):
 
 
 def recordings(_):
-    def column(file, name=None, **options):
-        return eg.read(RECORDINGS / file, column=name, **options).values
-
     def rows():
-        laser = column("laser.csv")
-        nino = np.loadtxt(RECORDINGS / "nino34.data", skiprows=1, max_rows=72)[:, 1:].ravel()
-        for name, x in {
-            "laser": laser,
-            "laser × 1e-6": laser * 1e-6,
-            "laser + 1e10": laser + 1e10,
-            "seizure EEG, first channel": column("eeg-seizure.mat", 1),
-            "geyser waiting times": column("geyser.csv", "waiting"),
-            "lynx": column("lynx.csv", "value"),
-            "blowflies": column("blowflies.csv", "count", records="set"),
-            "sunspots": column("sunspots-monthly.csv", 4),
-            "Niño 3.4": nino[nino > -99],
-            "oscilloscope": column("oscilloscope.csv"),
-            "speech": column("speech.wav"),
-        }.items():
+        laser = recorded.laser()
+        named = {"laser": laser, "laser × 1e-6": laser * 1e-6, "laser + 1e10": laser + 1e10}
+        named |= recorded.load("geyser", "lynx", *recorded.ORIGINALS)
+        if folder := recorded.originals():
+            named |= {name: eg.read(folder / name) for name in ("oscilloscope.csv", "speech.wav")}
+        for name, x in named.items():
             result = estimate(x)
             found = result.value and "{:.3f} ({:.2f} to {:.2f})".format(
                 result.value, *result.interval
             )
             yield name, f"{len(x):,}", result.verdict, found or ""
 
-    if RECORDINGS.is_dir():
-        print_table("Real recordings", ["Recording", "N", "Verdict", "D2"], rows())
+    print_table("Real recordings", ["Recording", "N", "Verdict", "D2"], rows())
 
 
 SECTIONS = {

@@ -2,12 +2,11 @@
 
 python -m benchmarks.dimension_unseen [SECTION ...]
 
-The flows need dysts and ../shared/chaos_suite.py, which integrates each once, for about five
+The flows need dysts and `chaos_suite`, which integrates each once, for about five
 seconds, and keeps the result. Nothing here may be used to choose a prior or a threshold.
 """
 
 import argparse
-import sys
 
 import numpy as np
 from scipy.optimize import brentq
@@ -15,10 +14,11 @@ from scipy.signal import lfilter
 from scipy.spatial import KDTree
 
 import ergodica as eg
+from benchmarks import chaos_suite as suite
 from benchmarks import chaotic_maps
 from benchmarks.dimension_accuracy import estimate, neighbour_likelihood
 from benchmarks.dimension_pitfalls import Case, autoregression, low_passed, standard
-from benchmarks.timing import RECORDINGS, print_table
+from benchmarks.timing import print_table
 
 N = 10_000
 FLOWS = """Chen Chua GlycolyticOscillation HyperJha HyperRossler HyperXu HyperYangChen JerkCircuit
@@ -108,9 +108,6 @@ def maps():
 
 
 def flows():
-    sys.path.append(str(RECORDINGS.parent))
-    import chaos_suite as suite
-
     def cases(views):
         return [
             Case(x[:N], suite.deep_slope(name), slack=0.05) for name in FLOWS for x in views(name)

@@ -9,7 +9,7 @@ from scipy.special import entr, rel_entr
 import ergodica as eg
 from benchmarks.density_accuracy import real_series
 from benchmarks.noisy_maps import YARDSTICKS, NoisyMap
-from benchmarks.timing import RECORDINGS, print_table
+from benchmarks.timing import print_table
 
 LAGS = HORIZONS = (1, 2, 5)
 
@@ -132,9 +132,8 @@ def forecast_coverage(_):
             yield [name, model.order, len(held), *(f"{s:.1%}" for s in np.mean(held, axis=0))]
         yield ["**all**", "", len(pooled), *(f"{s:.1%}" for s in np.mean(pooled, axis=0))]
 
-    if RECORDINGS.is_dir():
-        header = ["Series", "Order", "Forecasts", *(f"Step {step}" for step in HORIZONS)]
-        print_table("Outcomes inside 90% intervals, trained on the first 60%", header, rows())
+    header = ["Series", "Order", "Forecasts", *(f"Step {step}" for step in HORIZONS)]
+    print_table("Outcomes inside 90% intervals, trained on the first 60%", header, rows())
 
 
 PARTS = {

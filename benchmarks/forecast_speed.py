@@ -8,7 +8,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import ergodica as eg
-from benchmarks.timing import RECORDINGS, print_table
+from benchmarks import recordings
+from benchmarks.timing import print_table
 
 
 def seconds(work, repeats=2):
@@ -43,7 +44,7 @@ def chronos_forecasts(histories):
 
 
 def main():
-    laser = eg.read(RECORDINGS / "laser.csv").values
+    laser = recordings.laser()
     calls = {"invariant_density": eg.invariant_density, "analyze": eg.analyze}
     rows = [(name, f"{seconds(lambda f=f: f(laser, workers=1)):.2f}") for name, f in calls.items()]
     print_table("The laser, seconds", ["Call", "Time"], rows)

@@ -26,7 +26,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import ergodica as eg
-from benchmarks.timing import RECORDINGS, best_time, print_table
+from benchmarks import recordings
+from benchmarks.timing import best_time, print_table
 from ergodica.results import plain
 
 SEED = 20_261
@@ -158,10 +159,7 @@ def large():
 
 def commands():
     def rows(folder):
-        laser = RECORDINGS / "laser.csv"
-        if not laser.exists():
-            print("The laser recording is absent; a Lorenz series stands in.", file=sys.stderr)
-            np.savetxt(laser := Path(folder) / "laser.csv", series("lorenz", 10_000))
+        np.savetxt(laser := Path(folder) / "laser.csv", recordings.laser(), fmt="%d")
         for line in (
             "--help",
             "inspect LASER",

@@ -1,10 +1,7 @@
-"""What the benchmarks share: a timer, a table printer and the place of the real recordings."""
+"""What the benchmarks share: a timer and a table printer."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
-
-RECORDINGS = Path(__file__).parents[2] / "shared" / "recordings"
 
 
 def best_time(call: Callable[[], object], budget: float = 1.0, most_runs: int = 5) -> float:

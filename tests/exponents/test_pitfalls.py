@@ -8,7 +8,6 @@ from scipy.signal import butter, filtfilt, lfilter
 
 import ergodica as eg
 from benchmarks import impostors
-from benchmarks.timing import RECORDINGS
 
 LORENZ = 0.9056 * 0.05
 
@@ -89,12 +88,10 @@ def test_three_views_of_one_pendulum_give_one_exponent():
         assert exponent.interval_per_time[0] < 0.115 < exponent.interval_per_time[1]
 
 
-@pytest.mark.skipif(not RECORDINGS.is_dir(), reason="the recordings are not shipped")
-def test_the_laser_is_chaotic():
-    assert 0.024 <= eg.lyapunov(eg.read(RECORDINGS / "laser.csv")).value <= 0.029
+def test_the_laser_is_chaotic(recordings):
+    assert 0.024 <= eg.lyapunov(eg.read(recordings / "laser.csv")).value <= 0.029
 
 
-@pytest.mark.skipif(not RECORDINGS.is_dir(), reason="the recordings are not shipped")
-def test_seizures_are_predictable_but_not_shown_to_be_chaos():
-    channels = eg.read(RECORDINGS / "eeg-seizure.mat", column="all").values
+def test_seizures_are_predictable_but_not_shown_to_be_chaos(recordings):
+    channels = eg.read(recordings / "eeg-seizure.mat", column="all").values
     assert {eg.lyapunov(channels[:, i]).verdict for i in (14, 17, 24)} == {"undetermined"}
