@@ -8,11 +8,11 @@ from scipy import optimize, stats
 
 from ergodica.density.cells import Masses
 from ergodica.models import selection
-from ergodica.models.markov.candidates import stacking_weights
 from ergodica.models.markov.counts import fit_counts
 from ergodica.models.markov.experts import fit_experts
 from ergodica.models.markov.regression import fit_branches, fit_regressions
 from ergodica.models.normals import Normals
+from ergodica.models.weights import mixture_weights
 from ergodica.series.transforms import PLAIN, normalising_warp
 
 
@@ -118,7 +118,7 @@ def test_stacking_weights_match_a_general_solver(rng):
     best = optimize.minimize_scalar(
         lambda w: -np.log(w * densities[0] + (1 - w) * densities[1]).sum(), bounds=(0, 1)
     ).x
-    np.testing.assert_allclose(stacking_weights(densities), [best, 1 - best, 0], atol=1e-4)
+    np.testing.assert_allclose(mixture_weights(densities), [best, 1 - best, 0], atol=1e-4)
 
 
 def test_the_warp_undoes_skew_and_leaves_normal_values_alone(rng):

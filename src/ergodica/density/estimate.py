@@ -18,7 +18,7 @@ from ergodica.density.tomography.reconstruction import Tomography
 from ergodica.errors import InputError, TooShortError
 from ergodica.models.fitting import model_around
 from ergodica.models.markov.axis import Axis
-from ergodica.models.markov.search import HIGHEST_CHOSEN
+from ergodica.models.markov.order import HIGHEST_CHOSEN
 from ergodica.series.delay import visible_step
 from ergodica.series.embedding import vector_times
 from ergodica.series.series import Data, Series

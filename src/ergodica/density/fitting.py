@@ -20,7 +20,7 @@ from ergodica.density.joint import chain_masses, product_masses
 from ergodica.density.refinement import refine
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack, fit_stack, warp_rows
-from ergodica.models.markov.search import fit_delay_vectors
+from ergodica.models.markov.order import fit_delay_vectors
 from ergodica.series.transforms import PLAIN, Warp
 
 _KINDS = {
@@ -81,7 +81,7 @@ class Fitted:
         """Return the weights, the held-out score and the refining steps, as plain values."""
         weights: dict[str, float] = {}
         for member in sorted(self.stack.entries, key=lambda member: -member.weight):
-            name = member.name.split(" /")[0] + (" (warped)" if member.warps[-1] != PLAIN else "")
+            name = member.name + (" (warped)" if member.warps[-1] != PLAIN else "")
             weights[name] = weights.get(name, 0.0) + member.weight
         score = float(self.stack.scores.mean() - np.log(self.axis.scale))
         shares = [f"{_in_words(name)} ({w:.0%})" for name, w in weights.items() if w > 0.005]

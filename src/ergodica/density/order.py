@@ -10,7 +10,7 @@ from ergodica.density.fitting import Fitted, fit_series
 from ergodica.density.grid import Grid, most_bins
 from ergodica.density.joint import next_cell_chances
 from ergodica.models.markov.axis import Axis
-from ergodica.models.markov.search import HIGHEST_CHOSEN
+from ergodica.models.markov.order import HIGHEST_CHOSEN
 from ergodica.series.embedding import vector_times
 
 _SCORED = 1000

@@ -12,6 +12,7 @@ from scipy.stats import differential_entropy
 
 from ergodica.arrays import BoolArray, FloatArray, IntArray
 from ergodica.models.autoregressive.reservoir import log_error
+from ergodica.models.markov.order import HIGHEST_CHOSEN
 from ergodica.models.markov.paths import Law
 from ergodica.models.markov.regression import (
     Regression,
@@ -19,7 +20,6 @@ from ergodica.models.markov.regression import (
     fit_regressions,
     mean_for_slopes,
 )
-from ergodica.models.markov.search import HIGHEST_CHOSEN
 from ergodica.models.tangent import curve_growth
 from ergodica.models.validation import time_folds
 from ergodica.series.embedding import delay_vectors, vector_times

@@ -12,7 +12,7 @@ from ergodica.density.result import Density
 from ergodica.exponents.law import NOISELESS, PLAINLY_NOISY, FittedLaw, Laws
 from ergodica.exponents.lyapunov import lyapunov
 from ergodica.exponents.result import NORMAL_95, LyapunovExponent
-from ergodica.models.markov.search import HIGHEST_CHOSEN
+from ergodica.models.markov.order import HIGHEST_CHOSEN
 from ergodica.series.embedding import vector_times
 from ergodica.series.values import standardise
 from ergodica.tables.samples import as_columns

@@ -1,5 +1,6 @@
 """Fit every candidate law, and mix them by their likelihood on held-out stretches of time."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,19 +14,22 @@ from ergodica.models.markov.counts import fit_counts, nearest_level
 from ergodica.models.markov.experts import fit_experts
 from ergodica.models.markov.paths import Law
 from ergodica.models.markov.regression import fit_branches, fit_regressions
-from ergodica.models.validation import time_folds
+from ergodica.models.validation import spread_sample, time_folds
+from ergodica.models.weights import mixture_weights
 from ergodica.series.transforms import PLAIN, Warp
 
 Family = Callable[[FloatArray, float, np.random.Generator], dict[str, Law]]
 Warps = tuple[Warp, ...]
 
+# That a nonlinear candidate is fitted to, in a full and in a quick stack. Twice as many are scored.
+MOST_POINTS, _QUICK_POINTS = 6000, 1200
+_MOST_FOLDS = 5
 _STRETCHES_PER_FOLD = 4
+_MOST_EXPERTS = 24
 _SURPRISES = 8
 _MOST_SYMBOLS = 12  # levels, among which a few hundred values show most pairs
 _LEAST_SCALE = 1e-3  # standard deviations; finer than any grid
-# In nats of held-out likelihood, summed over the points.
-_PRICE = 0.1  # that a candidate must add
-_PRICE_OF_MIXING = 3.0
+_PRICE_OF_MIXING = 3.0  # nats of held-out likelihood, summed over the points
 
 
 @dataclass(frozen=True)
@@ -75,26 +79,20 @@ def fit_linear(points: FloatArray, floor: float, rng: np.random.Generator) -> di
 
 
 def fit_small_mixture(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
-    """Fit one small mixture, enough to tell whether a warp helps."""
-    count = max(round(_most_experts(points) / 6), 2)
-    return {"flat experts / 6": fit_experts(points, count, False, floor, rng)}
+    """Fit one small Gaussian mixture, enough to tell whether a warp helps."""
+    count = max(_most_experts(points) // 4, 2)
+    return {"flat experts": fit_experts(points, count, False, floor, rng)}
 
 
-def fit_mixtures(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
-    """Fit mixtures of flat and of curved experts, in several sizes."""
-    sizes = [("flat", 1), ("flat", 2), ("flat", 3.5)]
-    if 1 < len(points) < 6:
-        sizes += [("curved", 1.5), ("curved", 3), ("curved", 8)]
-    return {
-        f"{kind} experts / {divisor}": fit_experts(
-            points, max(round(_most_experts(points) / divisor), 1), kind == "curved", floor, rng
-        )
-        for kind, divisor in sizes
-    }
+def fit_large_mixture(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
+    """Fit a large mixture of experts: curved, unless the past has too many products."""
+    curved = 0 < len(points) - 1 <= 4
+    experts = fit_experts(points, _most_experts(points), curved, floor, rng)
+    return {"curved experts" if curved else "flat experts": experts}
 
 
-def _most_experts(points: FloatArray) -> float:
-    return float(min(0.9 * np.sqrt(points.shape[1]), 36))
+def _most_experts(points: FloatArray) -> int:
+    return min(round(math.sqrt(points.shape[1] / 3)), _MOST_EXPERTS)
 
 
 def fit_stack(
@@ -110,12 +108,13 @@ def fit_stack(
         quick: Use fewer points and only the cheap candidates, as when orders are compared.
     """
     axes, n = points.shape
-    count = 5 if n < (300 if quick else 1500) else 3 if n < 4000 and not quick else 2
+    most = _QUICK_POINTS if quick else MOST_POINTS
+    count = min(max(most // n, 2), _MOST_FOLDS)
     folds = time_folds(n, count, _STRETCHES_PER_FOLD)
-    scored = np.sort(np.random.default_rng(0).permutation(n)[: 3000 if quick else 10_000])
+    scored = spread_sample(np.arange(n), 2 * most)
     # Each candidate is scored with a broad law mixed in. Otherwise a few surprises would hand
     # weight to vague candidates, and those put outliers in a simulation.
-    share = min(_SURPRISES / len(scored), 0.2)
+    share = _SURPRISES / (len(scored) + 2 * _SURPRISES)
     surprise = share * np.exp(-(np.abs(points[-1, scored]) ** 0.5)) / 4
     candidates: list[Entry] = []
     densities: list[FloatArray] = []
@@ -134,33 +133,34 @@ def fit_stack(
                 candidates.append(Entry(name, 0.0, warping, tuple(f[name][0] for f in by_fold)))
                 densities.append(density)
 
-    def near_best(*names: str) -> int | None:
-        """The best candidate of these, if mixing all others with it gains next to nothing."""
+    def simple_enough() -> int | None:
+        """The simplest candidate on which the mixture of all gains next to nothing, if any."""
         table = np.array(densities)
         totals = np.log(table).sum(axis=1)
-        totals[[candidate.name not in names for candidate in candidates]] = -np.inf
-        mixed = np.log(_climb(table, np.full(len(table), 1 / len(table)), 100) @ table).sum()
-        return int(totals.argmax()) if totals.max() > mixed - _PRICE_OF_MIXING else None
+        enough = np.log(mixture_weights(table) @ table).sum() - _PRICE_OF_MIXING
+        for name in ("counts", "linear", "regression"):
+            own = np.where([candidate.name == name for candidate in candidates], totals, -np.inf)
+            if own.max() > enough:
+                return int(own.argmax())
+        return None
 
     # Each family comes with the most points that it is given.
     plain = (PLAIN,) * axes
-    first: list[tuple[Family, int]] = [(fit_linear, 100_000), (fit_small_mixture, 1500)]
+    first: list[tuple[Family, int]] = [(fit_linear, n), (fit_small_mixture, _QUICK_POINTS)]
     if axes > 1 and not quick:
-        first.append((fit_regressions, 6000))
+        first.append((fit_regressions, most))
     add([(w, *family) for w in dict.fromkeys([plain, warps]) for family in first])
     if series and axis.levels is not None and not _moves_gradually(points, axis.levels):
         add([(plain, partial(fit_counts, axis.levels), n)])
     # With one past value, the regressions miss little that the small mixture would not notice.
-    if axes != 2 or quick or near_best("linear", "regression") is None:
+    if axes != 2 or quick or simple_enough() is None:
         leader = candidates[int(np.log(densities).sum(axis=1).argmax())].warps
-        tasks: list[tuple[Warps, Family, int]] = [(leader, fit_mixtures, 1200 if quick else 6000)]
-        add(tasks + [(leader, fit_branches, 2000)] * (axes == 2 and not quick))
+        rest: list[Family] = [fit_large_mixture, *[fit_branches] * (axes == 2 and not quick)]
+        add([(leader, family, most) for family in rest])
 
     # Fitted weights flatter the mixture, so a simple model that comes close is taken alone.
-    table = np.array(densities)
-    simple = (near_best(name) for name in ("counts", "linear", "regression"))
-    alone = next((index for index in simple if index is not None), None)
-    weights = stacking_weights(table) if alone is None else np.eye(len(table))[alone]
+    table, alone = np.array(densities), simple_enough()
+    weights = mixture_weights(table) if alone is None else np.eye(len(table))[alone]
     entries = tuple(
         replace(candidate, weight=float(weight))
         for weight, candidate in zip(weights, candidates, strict=True)
@@ -174,31 +174,6 @@ def _moves_gradually(points: FloatArray, levels: FloatArray) -> bool:
     if len(levels) <= _MOST_SYMBOLS:
         return False
     return bool(np.mean((points[-1] - points[-2]) ** 2) < points[-1].var())
-
-
-def stacking_weights(densities: FloatArray) -> FloatArray:
-    """Return the weights of greatest likelihood for (candidates, n) densities, made sparse."""
-    kept = np.arange(len(densities))
-    weights = _climb(densities, np.full(len(kept), 1 / len(kept)), 60)
-    while len(kept) > 1:
-        table = densities[kept]
-        mixed = weights @ table
-        without = np.maximum(mixed - weights[:, None] * table, 1e-12 * mixed)
-        losses = np.log(mixed * np.maximum(1 - weights, 1e-12)[:, None] / without).sum(axis=1)
-        if losses.min() > _PRICE:
-            break
-        staying = (np.arange(len(kept)) != losses.argmin()) & ((losses > 0.01) | (weights > 0.01))
-        kept = kept[staying]
-        weights = _climb(densities[kept], weights[staying], 10)
-    full = np.zeros(len(densities))
-    full[kept] = weights
-    return full
-
-
-def _climb(densities: FloatArray, weights: FloatArray, steps: int) -> FloatArray:
-    for _ in range(steps):
-        weights = weights * (densities @ (1 / (weights @ densities))) / densities.shape[1]
-    return weights
 
 
 def warp_rows(warps: Sequence[Warp], rows: FloatArray) -> FloatArray:
@@ -220,7 +195,7 @@ def _fit(
     held_out = points[:, scored[folds[scored] == fold]]
     warp, pasts, nexts = warps[-1], warp_rows(warps[:-1], held_out[:-1]), held_out[-1]
     slopes = np.exp(warp.log_slope(nexts))
-    floor = max(_LEAST_SCALE, 0.25 * step * float(np.quantile(slopes, 0.1)))
+    floor = max(_LEAST_SCALE, step * float(slopes.min()) / 4)
     laws = family(warp_rows(warps, points[:, training]), floor, rng)
 
     def density(law: Law) -> FloatArray:

@@ -8,40 +8,7 @@ from ergodica.compute.kernels import inner_kernel, kernel, lean_kernel
 _NOISE_PRIOR = 2.5  # points' worth of belief in the common noise level
 _GATE_PRIOR = 1.0  # points' worth of belief in a round gate of the usual size
 _COEFFICIENT_VARIANCE = 10.0
-_LEAST_SHARE = 1e-4  # of a point, to count in an expert's moments
 _FAST = {"reassoc", "contract"}
-
-
-@lean_kernel
-def gather_moments(
-    rows: FloatArray,
-    shares: FloatArray,
-    sizes: FloatArray,
-    centres: FloatArray,
-    moments: FloatArray,
-) -> None:
-    """Fill each expert's size, centre and lower triangle of centred sums of products."""
-    width = rows.shape[1]
-    for k in range(len(shares)):
-        size = 1e-9
-        for i in range(width):
-            centres[k, i] = 0.0
-            for j in range(i + 1):
-                moments[k, i, j] = 0.0
-        for n in range(len(rows)):
-            share = shares[k, n]
-            if share > _LEAST_SHARE:
-                size += share
-                for i in range(width):
-                    weighted = share * rows[n, i]
-                    centres[k, i] += weighted
-                    for j in range(i + 1):
-                        moments[k, i, j] += weighted * rows[n, j]
-        sizes[k] = size
-        for i in range(width):
-            centres[k, i] /= size
-            for j in range(i + 1):
-                moments[k, i, j] -= size * centres[k, i] * centres[k, j]
 
 
 @inner_kernel
@@ -155,19 +122,6 @@ def softmax(logs: FloatArray) -> None:
     for k in range(len(logs)):
         for n in range(len(top)):
             logs[k, n] *= total[n]
-
-
-@kernel(fastmath=_FAST)
-def add_log_fits(
-    columns: FloatArray, centres: FloatArray, fits: FloatArray, shares: FloatArray
-) -> None:
-    """Add each expert's log density of the next value to its row."""
-    last, residuals = len(columns) - 1, np.empty(columns.shape[1])
-    for k in range(len(fits)):
-        _project(columns, centres[k], fits[k, last], last + 1, residuals)
-        height = np.log(fits[k, last, last])
-        for n in range(len(residuals)):
-            shares[k, n] += height - 0.5 * residuals[n] * residuals[n]
 
 
 @kernel(fastmath=_FAST)

@@ -13,8 +13,6 @@ import numpy as np
 from ergodica.arrays import FloatArray
 from ergodica.compute.kernels import kernel
 from ergodica.models.markov.expert_kernels import (
-    add_log_fits,
-    gather_moments,
     log_gates,
     maximise,
     predict,
@@ -23,6 +21,11 @@ from ergodica.models.markov.expert_kernels import (
 from ergodica.models.markov.paths import Paths, draw_step
 from ergodica.models.normals import Normals
 from ergodica.results import Stored
+
+EM_STEPS = 25
+_POINTS_PER_EXPERT = 40  # that most of the steps see
+_FIRST_NOISE = 0.01  # variance; it only sets the first step's ridge
+_OVERREACH = 0.15  # of the range, over which a mean is extrapolated
 
 
 @dataclass(frozen=True)
@@ -100,17 +103,22 @@ def fit_experts(
 ) -> Experts:
     """Fit `count` experts to (order + 1, n) points, with noise no smaller than `floor`."""
     columns = np.vstack((_features(points[:-1], curved), points[-1]))
-    gated, steps = len(points) - 1, 25 if count > 1 else 2
+    gated, steps = len(points) - 1, EM_STEPS if count > 1 else 2
     # The long search runs on a part of a large sample.
-    stride = max(points.shape[1] // max(40 * count, 500), 1) if count > 1 else 1
+    stride = max(points.shape[1] // (_POINTS_PER_EXPERT * max(count, 12)), 1) if count > 1 else 1
     shares = _seeded_shares(points[:, ::stride], count, rng)
     parts = expectation_maximisation(columns[:, ::stride].copy(), gated, shares, steps, floor)
     if stride > 1:
         shares = np.empty((len(parts[0]), points.shape[1]))
         _expect(columns, *parts, shares)
-        parts = expectation_maximisation(columns, gated, shares, 8, floor)
-    low, high = float(points[-1].min()), float(points[-1].max())
-    return Experts(curved, *parts, (low - (high - low) / 10, high + (high - low) / 10))
+        parts = expectation_maximisation(columns, gated, shares, steps // 4, floor)
+    return Experts(curved, *parts, widened_span(points[-1]))
+
+
+def widened_span(values: FloatArray) -> tuple[float, float]:
+    """Return the range within which a mean fitted to these values is held."""
+    reach = _OVERREACH * float(np.ptp(values))
+    return float(values.min()) - reach, float(values.max()) + reach
 
 
 def expectation_maximisation(
@@ -123,16 +131,25 @@ def expectation_maximisation(
         shares: (K, n) the share of each point that each expert starts with; updated in place.
     """
     count, width = len(shares), len(columns)
-    sizes, centres = np.zeros(count), np.zeros((count, width))
     gates, fits = np.zeros((count, gated, gated)), np.zeros((count, width, width))
-    moments, rows = np.zeros_like(fits), np.ascontiguousarray(columns.T)
-    noise = 0.01
+    # One matrix product then gives every expert's sums of 1, the columns and their products.
+    first, second = np.tril_indices(width)
+    terms = np.vstack((np.ones(columns.shape[1]), columns, columns[first] * columns[second]))
+    moments, noise = np.zeros_like(fits), _FIRST_NOISE
     for _ in range(steps):
-        gather_moments(rows, shares, sizes, centres, moments)
+        sums = shares @ terms.T
+        sizes = sums[:, 0] + 1e-9
+        centres = sums[:, 1 : width + 1] / sizes[:, None]
+        moments[:, first, second] = sums[:, width + 1 :] - sums[:, 1 + first] * centres[:, second]
         noise = maximise(moments, sizes, noise, floor, gates, fits)
         _expect(columns, sizes, centres, gates, fits, shares)
     alive = sizes > 0.5
     return sizes[alive], centres[alive], gates[alive], fits[alive]
+
+
+def standard_residuals(columns: FloatArray, centres: FloatArray, fits: FloatArray) -> FloatArray:
+    """Return the (K, n) errors of each expert, in units of its noise."""
+    return np.asarray(fits[:, -1] @ columns - (fits[:, -1] * centres).sum(axis=1, keepdims=True))
 
 
 def _expect(
@@ -144,7 +161,7 @@ def _expect(
     shares: FloatArray,
 ) -> None:
     log_gates(columns, sizes, centres, gates, shares)
-    add_log_fits(columns, centres, fits, shares)
+    shares += np.log(fits[:, -1, -1:]) - standard_residuals(columns, centres, fits) ** 2 / 2
     softmax(shares)
 
 

@@ -10,13 +10,18 @@ from scipy.linalg import block_diag
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.kernels import kernel
 from ergodica.models.markov.dictionary import Dictionary, evaluate
-from ergodica.models.markov.experts import expectation_maximisation, fit_experts
+from ergodica.models.markov.experts import (
+    EM_STEPS,
+    expectation_maximisation,
+    fit_experts,
+    standard_residuals,
+    widened_span,
+)
 from ergodica.models.markov.paths import Law, Paths, draw_step
 from ergodica.models.normals import Normals
 from ergodica.models.selection import average_coefficients
 from ergodica.results import Stored
 
-_OVERREACH = 0.15  # of the range, over which a curve is extrapolated
 _FREEDOM = 5.0  # of the Student law that weights outlying residuals
 
 
@@ -134,13 +139,15 @@ class _Design:
         offset = level - float(coefficients @ self.centres)
         fitted = coefficients @ self.values + offset
         used = np.flatnonzero(coefficients)
-        reach = _OVERREACH * float(np.ptp(fitted))
-        span = (float(fitted.min()) - reach, float(fitted.max()) + reach)
-        return Curve(self.shapes[used], coefficients[used], offset, span), fitted, size
+        return (
+            Curve(self.shapes[used], coefficients[used], offset, widened_span(fitted)),
+            fitted,
+            size,
+        )
 
 
 def fit_regressions(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
-    """Fit (order + 1, n) points, with normal noise and with mixtures of normals."""
+    """Fit (order + 1, n) points, with normal noise and with a mixture of normals."""
     pasts, nexts, n = points[:-1], points[-1], points.shape[1]
     shapes = Dictionary.around(points, rng)
     even = _Design(shapes, shapes(pasts), np.ones(n))
@@ -160,7 +167,6 @@ def fit_regressions(points: FloatArray, floor: float, rng: np.random.Generator) 
     normal = Regression((mean,), log_scale, Normals(unit, 0 * unit, shocks.std() * unit), floor)
     return {
         "regression": normal,
-        "regression, heavy-tailed noise": replace(normal, noise=_heavy_noise(shocks)),
         "regression, shaped noise": replace(normal, noise=_shaped_noise(shocks, rng)),
     }
 
@@ -184,16 +190,6 @@ def mean_for_slopes(law: Regression, points: FloatArray, rng: np.random.Generato
     return replace(curve, shapes=curve.shapes.with_kinks_joined(curve.coefficients))
 
 
-def _heavy_noise(shocks: FloatArray) -> Normals:
-    """Fit the weights of centred normals whose scales double."""
-    scales = float(np.median(np.abs(shocks)) + 1e-3) * 2.0 ** np.arange(-0.5, 5)[:, None]
-    heights = np.exp(-0.5 * (shocks / scales) ** 2) / scales + 1e-300
-    weights = np.full(len(scales), 1 / len(scales))
-    for _ in range(30):
-        weights *= heights @ (1 / (weights @ heights)) / len(shocks)
-    return Normals(weights[:, None], 0 * scales, scales)
-
-
 def _shaped_noise(shocks: FloatArray, rng: np.random.Generator) -> Normals:
     count = max(round(len(shocks) ** 0.25), 2)
     return fit_experts(shocks[None], count, False, 0.05, rng)(np.empty((0, 1)))
@@ -214,13 +210,11 @@ def fit_branches(points: FloatArray, floor: float, rng: np.random.Generator) -> 
         above = rough[-1] > rng.normal(0, 0.3) + rng.normal(0, 0.5) * rough[0]
         above = above ^ (direction.prod(axis=0) > 0)
         shares = np.array([above, ~above], dtype=np.float64)
-        sizes, centres, _, fits = expectation_maximisation(rough, 0, shares, 25, floor)
+        sizes, centres, _, fits = expectation_maximisation(rough, 0, shares, EM_STEPS, floor)
         trials.append((sizes @ np.log(sizes * fits[:, -1, -1]), sizes, centres, fits))
     _, sizes, centres, fits = max(trials, key=lambda trial: trial[0])
     scales, chances = 1 / fits[:, -1, -1], sizes / sizes.sum()
-    residuals = (fits[:, -1] @ columns - (fits[:, -1] * centres).sum(axis=1)[:, None]) * scales[
-        :, None
-    ]
+    residuals = standard_residuals(columns, centres, fits) * scales[:, None]
     for _ in range(2):
         shares = (1 + (residuals / scales[:, None]) ** 2 / 30) ** -15 * (chances / scales)[:, None]
         shares = (shares + 1e-200) / (shares + 1e-200).sum(axis=0) + 1e-9

@@ -1,0 +1,83 @@
+"""How many past values the next one depends on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ergodica.arrays import FloatArray, IntArray
+from ergodica.compute.blocks import Run
+from ergodica.models.markov.axis import Axis
+from ergodica.models.markov.candidates import Stack, fit_stack
+from ergodica.series.embedding import vector_times
+
+HIGHEST_CHOSEN = 3
+_POINTS_PER_AXIS = 10
+_LEAST_GAIN = 0.015  # nats a value; two fits of one order differ by about as much
+
+
+@dataclass(frozen=True)
+class OrderChoice:
+    """The order chosen, and the mean held-out log score of each order tried, in standard units.
+
+    Attributes:
+        unhindered: The order that would have been chosen with no handicap.
+    """
+
+    order: int
+    scores: tuple[float, ...]
+    unhindered: int
+
+
+def vectors_needed(axes: int) -> int:
+    """Return the least number of points to which a law of so many values is fitted."""
+    return _POINTS_PER_AXIS * axes
+
+
+def fit_delay_vectors(
+    axis: Axis, order: int, delay: int, times: IntArray, run: Run, *, quick: bool = False
+) -> Stack:
+    """Fit the law of the last value of the delay vectors that start at `times`."""
+    points = axis.values[times + delay * np.arange(order + 1)[:, None]]
+    return fit_stack(points, (axis.warp,) * (order + 1), axis, run, series=True, quick=quick)
+
+
+def choose_order(
+    axis: Axis,
+    delay: int,
+    highest: int,
+    run: Run,
+    handicap: Callable[[Stack], float] = lambda stack: 0.0,
+) -> OrderChoice:
+    """Return the lowest order, up to `highest`, that no higher one beats on held-out values.
+
+    Each order gets a quick stack, and all are scored on the same values. An order is not tried if
+    gaps leave it too few points; with too few even for order 1, there are no scores.
+
+    Args:
+        handicap: The nats a value that a stack would lose in the caller's hands.
+    """
+    starts = [vector_times(axis.values[:, None], k + 2, delay) for k in range(highest)]
+    highest = sum(
+        len(times) >= max(vectors_needed(k + 2), len(starts[0]) / 4)
+        for k, times in enumerate(starts)
+    )
+    stacks = [
+        fit_delay_vectors(
+            axis, k, delay, starts[highest - 1] + (highest - k) * delay, run, quick=True
+        )
+        for k in range(1, highest + 1)
+    ]
+    scores = [stack.scores - handicap(stack) for stack in stacks]
+    means = tuple(float(each.mean()) for each in scores)
+    return OrderChoice(_best(scores), means, _best([stack.scores for stack in stacks]))
+
+
+def _best(scores: list[FloatArray]) -> int:
+    """Return the order after which no gain passes both the least gain and two standard errors."""
+    best = 0
+    for k in range(1, len(scores)):
+        gains = scores[k] - scores[best]
+        if gains.mean() > max(_LEAST_GAIN, 2 * gains.std() / np.sqrt(len(gains))):
+            best = k
+    return best + 1
