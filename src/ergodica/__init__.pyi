@@ -70,7 +70,6 @@ from .plots.dispatch import plot as plot
 from .plots.table import plot_batch as plot_batch
 from .report.page import html_report as html_report
 from .report.terminal import summary as summary
-from .series.delay import Delay as Delay
 from .series.delay import choose_delay as choose_delay
 from .series.embedding import embed as embed
 from .series.peaks import peaks as peaks
@@ -78,6 +77,7 @@ from .series.quality import DataQuality as DataQuality
 from .series.resampling import resample as resample
 from .series.series import check_data as check_data
 from .series.surrogates import surrogate as surrogate
+from .series.time_scales import Delay as Delay
 from .systems.catalogue import SYSTEMS as SYSTEMS
 from .systems.catalogue import generate as generate
 from .tables.recording import Recording as Recording

@@ -92,8 +92,10 @@ def test_a_coarse_clock_gives_the_mean_interval():
     assert_array_equal(recording.values, X)
 
 
-def test_a_huge_pause_is_one_gap():
-    assert len(read("time,x", np.arange(60) + 1e15 * (np.arange(60) > 30)).values) == 61
+def test_a_huge_pause_is_one_gap_as_long_as_the_data_and_is_named():
+    recording = read("time,x", np.arange(60) + 1e15 * (np.arange(60) > 30))
+    assert_array_equal(recording.values, np.insert(X, [31] * 59, np.nan))
+    assert "after sample 31, were cut" in recording.notes[-1]
 
 
 def test_newest_first_is_turned_round():

@@ -8,7 +8,7 @@ from benchmarks.dimension_spectrum import SETS
 from ergodica.compute.blocks import SERIAL
 from ergodica.neighbours.point_counts import count_around
 from ergodica.neighbours.space import make_space
-from ergodica.series.embedding import vector_times
+from ergodica.series.values import vector_times
 from tests.naive_pairs import KINDS, pair_distances
 
 

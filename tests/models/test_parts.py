@@ -3,11 +3,11 @@ import pytest
 from scipy import stats
 
 import ergodica as eg
+from ergodica.compute.least_squares import lagged, ridge_solution
 from ergodica.models.autoregressive.autoregression import Autoregression
 from ergodica.models.autoregressive.features import Features, Table
-from ergodica.models.autoregressive.linear import by_order, ridge_solution
+from ergodica.models.autoregressive.linear import by_order
 from ergodica.models.autoregressive.noise import fit_noise
-from ergodica.models.autoregressive.pilot import lagged
 from ergodica.models.autoregressive.recursion import record_units
 from ergodica.models.autoregressive.reservoir import Setting
 from ergodica.models.markov.mixture import MarkovMixture

@@ -52,7 +52,7 @@ def test_poor_stamps_make_no_gaps_and_hide_none(kind, lost, count):
         kept = (times < 201) | (times >= 201 + lost)
         series = series_of(wave(times)[kept], stamps[kept])
         assert series.sample_interval == pytest.approx(1, rel=0.03)
-        assert np.isnan(series.measured).sum() == pytest.approx(lost, rel=0.25)
+        assert np.isnan(series.values).sum() == pytest.approx(lost, rel=0.25)
 
 
 @pytest.mark.parametrize("count", [400, 5000])
@@ -71,7 +71,7 @@ def test_weeks_that_start_afresh_each_year_are_weeks(years):
         index = days[0].append(days[1:])
         series = Series.of(pd.Series(wave(np.arange(len(index))), index))
         assert (series.sample_interval, series.time_unit) == (7, "day")
-        assert len(series.measured) == len(index)
+        assert len(series.values) == len(index)
         assert f"{years - 1} of the {len(index) - 1:,} steps" in series.notes[0]
 
 
@@ -79,7 +79,7 @@ def test_a_few_odd_steps_leave_the_interval_and_the_gaps_exact():
     steps = np.full(1000, 60.0)
     steps[[100, 300, 500, 700]] = 13, 22, 17, 60 * 201
     series = series_of(wave(np.arange(1000)), np.cumsum(steps))
-    assert (series.sample_interval, np.isnan(series.measured).sum()) == (60, 200)
+    assert (series.sample_interval, np.isnan(series.values).sum()) == (60, 200)
 
 
 @pytest.mark.parametrize(("interval", "digits"), [(0.1002, 2), (0.98, 0), (0.0998, 2)])

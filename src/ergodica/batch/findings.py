@@ -158,7 +158,7 @@ def _density_cells(series: Series, run: Run) -> Row:
 
     # In the data's units, the entropy rate would mostly measure the amplitude.
     scores = standardise(series.values)[0] if series.quality.count else series.values
-    density = invariant_density(replace(series, measured=scores), **vars(run))
+    density = invariant_density(replace(series, values=scores), **vars(run))
     summary = summarise_dynamics(density)
     return {
         "density_order": density.order,

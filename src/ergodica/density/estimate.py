@@ -19,9 +19,9 @@ from ergodica.errors import InputError, TooShortError
 from ergodica.models.fitting import model_around
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.order import HIGHEST_CHOSEN
-from ergodica.series.delay import visible_step
-from ergodica.series.embedding import vector_times
 from ergodica.series.series import Data, Series
+from ergodica.series.time_scales import visible_step
+from ergodica.series.values import vector_times
 
 _LARGEST = 1e306
 
@@ -81,7 +81,7 @@ def invariant_density(
     run = Run(workers, executor, progress)
     if source.columns == 1:
         source.require_even()
-    _check_length(source.measured, request)
+    _check_length(source.values, request)
     series, quality = source.values, source.quality
     if (np.abs(series) > _LARGEST).any():
         raise InputError(f"a density needs room around values beyond {_LARGEST:g}; rescale them")

@@ -24,8 +24,8 @@ from ergodica.density.tomography.reconstruction import Tomography, reconstruct
 from ergodica.errors import InputError
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.mixture import MarkovMixture
-from ergodica.series.embedding import vector_times
 from ergodica.series.transforms import PLAIN
+from ergodica.series.values import vector_times
 
 _LEAST_CLASS = 0.02  # of the heaviest one's mass
 _LEAST_RECURRENT = 0.5  # of the mass

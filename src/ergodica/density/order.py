@@ -11,7 +11,7 @@ from ergodica.density.grid import Grid, most_bins
 from ergodica.density.joint import next_cell_chances
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.order import HIGHEST_CHOSEN
-from ergodica.series.embedding import vector_times
+from ergodica.series.values import vector_times
 
 _SCORED = 1000
 _LEAST_GAIN = 0.015  # nats a step

@@ -10,8 +10,8 @@ from ergodica.dimension.distances import count_shells, distances_of
 from ergodica.dimension.method import Cloud, Fit
 from ergodica.dimension.plan import Plan
 from ergodica.dimension.slopes import Slopes
-from ergodica.series.delay import is_flow
-from ergodica.series.embedding import vector_times
+from ergodica.series.time_scales import is_flow
+from ergodica.series.values import vector_times
 
 _FURTHER_FALL = 3.0  # of ln T, which leaves a twentieth of the pairs
 _LONGER = 4  # at most

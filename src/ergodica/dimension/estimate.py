@@ -31,8 +31,8 @@ from ergodica.errors import InputError, TooShortError
 from ergodica.neighbours.curve import CorrelationSum
 from ergodica.neighbours.sampling import Shells
 from ergodica.series.angles import wrapping_range
-from ergodica.series.delay import is_flow
 from ergodica.series.series import UNEVEN_REASON, Data, Series
+from ergodica.series.time_scales import is_flow
 
 METHODS: dict[str, type[Method]] = {
     kind.name: kind for kind in (Auto, LRF, GMM, Takens, GaussianKernel)

@@ -15,8 +15,8 @@ from ergodica.dimension.departures import Source
 from ergodica.dimension.distances import Distances
 from ergodica.dimension.lattice import lattice_slopes
 from ergodica.dimension.slopes import Slopes
-from ergodica.series.delay import mean_square_step
-from ergodica.series.embedding import delay_vectors, vector_times
+from ergodica.series.time_scales import mean_square_step
+from ergodica.series.values import delay_vectors, vector_times
 
 ERRORS_IN_95 = 2.1  # a little over 1.96, as the errors are estimates themselves
 _USUAL_STEP = 0.2  # standard deviations a sample, at 30 samples a turn

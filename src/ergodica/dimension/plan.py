@@ -8,12 +8,12 @@ import numpy as np
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError, TooShortError
 from ergodica.neighbours.curve import listed_dims
-from ergodica.series.delay import Delay, choose_delay, theiler_window
-from ergodica.series.embedding import delay_vectors, vector_times
+from ergodica.series.delay import choose_delay, theiler_window
 from ergodica.series.levels import Levels
 from ergodica.series.quality import DataQuality
 from ergodica.series.returns import is_regular
-from ergodica.series.values import present, standardise
+from ergodica.series.time_scales import Delay
+from ergodica.series.values import delay_vectors, present, standardise, vector_times
 
 LEAST_VALUES = 200  # with fewer, even a curve has under a decade of radii to fit
 LEAST_LEVEL_DIMS = 3  # embeddings that must agree; any two may do so by chance
@@ -133,7 +133,7 @@ def _in_standard_units(series: FloatArray, quality: DataQuality) -> tuple[FloatA
         bulk = float(np.nanstd(np.clip(scores, *np.nanquantile(scores, _BULK)))) or 1.0
         scaled[:] = scores[:, 0] / bulk
         if quality.rounding_step:
-            step = max(step, (Levels.of(known).rounding_step() or 0.0) / spread / bulk)
+            step = max(step, Levels.of(known).step / spread / bulk)
     standard, _, stretch = standardise(standard)
     return standard, scale, step / stretch
 

@@ -9,8 +9,9 @@ from ergodica.dimension.method import Cloud, Fit
 from ergodica.dimension.plan import LEAST_LEVEL_DIMS, LEAST_VALUES, Plan
 from ergodica.dimension.recurrences import Recurrences, examine_recurrences
 from ergodica.dimension.slopes import FLAT
-from ergodica.series.delay import choose_delay, is_flow, is_smooth
+from ergodica.series.delay import choose_delay
 from ergodica.series.returns import closest_late_return
+from ergodica.series.time_scales import is_flow, is_smooth
 from ergodica.series.values import present
 
 _PARTING = 0.05  # nats a delay; the tuning flows have 0.1 to 0.5

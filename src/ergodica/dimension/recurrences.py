@@ -13,7 +13,7 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.dimension.plan import Plan
 from ergodica.neighbours.nearest import NeighbourIndex
-from ergodica.series.embedding import vector_times
+from ergodica.series.values import vector_times
 
 _QUERIES = 1000  # the means below are then good to about 0.05
 _MOST_VECTORS = 30_000

@@ -20,8 +20,8 @@ from ergodica.dimension.saturation import (
     still_growing,
 )
 from ergodica.dimension.slopes import FLAT
-from ergodica.series.delay import mean_square_step
 from ergodica.series.returns import exact_period
+from ergodica.series.time_scales import mean_square_step
 
 _COARSE_STEP = 0.2  # standard deviations; the data then span some 20 steps, and under 3 octaves
 _CLUSTERS = 0.15  # separate points have slope 0, and noise leaves about this much of it

@@ -13,9 +13,8 @@ from ergodica.exponents.pairs import log_mean_distances, mean_log_distances
 from ergodica.neighbours.nearest import MAX_NEIGHBOURS, NeighbourIndex
 from ergodica.results import Result, result
 from ergodica.series.delay import choose_delay, theiler_window
-from ergodica.series.embedding import vector_times
 from ergodica.series.series import Data, Series
-from ergodica.series.values import standardise
+from ergodica.series.values import standardise, vector_times
 
 _MOST_STEPS = 100_000  # bounds the cost, which is the pairs times the steps
 _LEAST_PAIRS = 10  # fewer make no mean curve

@@ -22,8 +22,8 @@ from ergodica.models.markov.regression import (
 )
 from ergodica.models.tangent import curve_growth
 from ergodica.models.validation import time_folds
-from ergodica.series.embedding import delay_vectors, vector_times
 from ergodica.series.latent import normal_scores
+from ergodica.series.values import delay_vectors, vector_times
 
 _MOST_VECTORS = 5000  # they give a map's exponent to 1 or 2%, in a fraction of a second
 _VECTORS_PER_LAG = 10  # the usual least for a regression

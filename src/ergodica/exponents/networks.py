@@ -11,10 +11,10 @@ import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
+from ergodica.compute.least_squares import ridge_solution
 from ergodica.exponents.preparation import Prepared, fullest_stretch
 from ergodica.models.autoregressive.autoregression import Reservoirs
 from ergodica.models.autoregressive.design import held_out_errors
-from ergodica.models.autoregressive.linear import ridge_solution
 from ergodica.models.autoregressive.recursion import record_units
 from ergodica.models.autoregressive.reservoir import Setting, log_error
 from ergodica.models.tangent import network_growth

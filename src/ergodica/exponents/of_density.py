@@ -13,8 +13,7 @@ from ergodica.exponents.law import NOISELESS, PLAINLY_NOISY, FittedLaw, Laws
 from ergodica.exponents.lyapunov import lyapunov
 from ergodica.exponents.result import NORMAL_95, LyapunovExponent
 from ergodica.models.markov.order import HIGHEST_CHOSEN
-from ergodica.series.embedding import vector_times
-from ergodica.series.values import standardise
+from ergodica.series.values import standardise, vector_times
 from ergodica.tables.samples import as_columns
 
 _SPARE_ORDERS = 2  # tried beyond a stated one; a single further lag may add nothing

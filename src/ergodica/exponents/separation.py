@@ -11,7 +11,7 @@ from ergodica.exponents.pairs import distances_across, mean_log_distances
 from ergodica.exponents.preparation import Prepared
 from ergodica.models.validation import spread_sample
 from ergodica.neighbours.nearest import NeighbourIndex
-from ergodica.series.embedding import delay_vectors, vector_times
+from ergodica.series.values import delay_vectors, vector_times
 
 # A flow's vectors span over a turn and a half. Shorter ones confuse its sheets, and longer ones
 # have no near neighbours.

@@ -9,7 +9,7 @@ from ergodica.compute.blocks import Run
 from ergodica.exponents.law import FittedLaw
 from ergodica.exponents.networks import Networks, fit_state_maps
 from ergodica.exponents.preparation import Prepared
-from ergodica.series.embedding import delay_vectors
+from ergodica.series.values import delay_vectors
 
 _ALIKE = 0.15  # of an exponent, or of the largest if that is more: about an interval's half-width
 _LEAST_STATE, _MOST_STATE = (

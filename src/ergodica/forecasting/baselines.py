@@ -11,9 +11,9 @@ from scipy.signal import lfilter
 from scipy.special import ndtri
 
 from ergodica.arrays import FloatArray, IntArray
+from ergodica.compute.least_squares import lagged
 from ergodica.models.autoregressive.features import most_lags
 from ergodica.models.autoregressive.linear import by_order
-from ergodica.models.autoregressive.pilot import lagged
 from ergodica.models.validation import settled_times, spread_sample
 from ergodica.series.values import carried_forward, standardise
 

@@ -68,13 +68,13 @@ def forecast(
     )
     # A bare array has no clock. The model's interval holds for it, and its dates if it is its data.
     timed = model if model and series.sample_interval is None else series
-    dated = timed is series or (model and np.array_equal(series.measured, model.values, True))
+    dated = timed is series or (model and np.array_equal(series.values, model.values, True))
     if isinstance(source, Model):
         values, missing, notes = history_for(source, series, "the history")
         ahead = _from_model(source, values, steps, paths, 1, None)
-        kept = values[-min(_SAMPLES_KEPT, len(series.measured) - missing) :]
+        kept = values[-min(_SAMPLES_KEPT, len(series.values) - missing) :]
     else:
-        values, missing, notes = without_last_gap(series.measured)
+        values, missing, notes = without_last_gap(series.values)
         ahead, kept = _from_density(source, values[:, 0], steps, paths)
     if model and _other_clock(model, series):
         notes += (

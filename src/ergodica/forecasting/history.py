@@ -9,8 +9,8 @@ from ergodica.density.result import Density
 from ergodica.errors import InputError, TooShortError
 from ergodica.models.model import Model
 from ergodica.models.validation import settled_times
-from ergodica.series.embedding import vector_times
 from ergodica.series.series import Data, Series
+from ergodica.series.values import vector_times
 
 
 def predictor(given: object) -> Model | Density:
@@ -28,8 +28,8 @@ def as_history(data: Data, channels: int, name: str) -> Series:
     if np.isscalar(data) or getattr(data, "ndim", None) == 0:
         data = np.atleast_1d(np.asarray(data))
     series = Series.of(data, name).require_even()
-    if series.measured.shape == (channels, 1) and channels > 1:
-        series = Series.of(series.measured.T)
+    if series.values.shape == (channels, 1) and channels > 1:
+        series = Series.of(series.values.T)
     if series.columns != channels:
         wanted = "be one column" if channels == 1 else f"have the model's {channels} columns"
         raise InputError(f"{name} must {wanted}, not {series.columns}")
@@ -38,12 +38,12 @@ def as_history(data: Data, channels: int, name: str) -> Series:
 
 def as_values(data: Data, name: str) -> FloatArray:
     """Return a scalar series, or a lone number, as (N,)."""
-    return as_history(data, 1, name).measured[:, 0]
+    return as_history(data, 1, name).values[:, 0]
 
 
 def model_values(model: Model, series: Series) -> FloatArray:
     """Return (N, k) samples in the model's order of columns, with missing-value codes as gaps."""
-    values = series.measured
+    values = series.values
     if series.labels != model.labels and sorted(series.labels) == sorted(set(model.labels)):
         values = values[:, [series.labels.index(label) for label in model.labels]]
     # Whether a value is a code is costly to find out, and one within the range seen is none.

@@ -25,9 +25,8 @@ from ergodica.models.fitting import fit
 from ergodica.models.model import Model
 from ergodica.models.runs import Runner
 from ergodica.results import Result, result
-from ergodica.series.embedding import vector_times
 from ergodica.series.series import Data, Series
-from ergodica.series.values import standardise
+from ergodica.series.values import standardise, vector_times
 
 _FEWEST_RUNS, _MOST_RUNS = 20, 100
 _SHORTEST_RUN, _LONGEST_RUN = 1000, 10_000

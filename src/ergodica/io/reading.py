@@ -10,8 +10,8 @@ from ergodica.io.formats import Source, load_table
 from ergodica.io.options import ColumnKey, Missing, ReadOptions, Rows
 from ergodica.io.roles import Roles
 from ergodica.io.transforms import logarithm
+from ergodica.series.codes import KEEP_CODES, without_codes
 from ergodica.series.peaks import successive_peaks
-from ergodica.series.quality import without_codes
 from ergodica.tables.arrangement import Arranged
 from ergodica.tables.interpolation import on_even_grid
 from ergodica.tables.recording import Recording
@@ -48,7 +48,7 @@ def read(
         column: A name in any letter case or a position from 1; several, or "all", for state
             vectors. None takes the one signal column.
         missing: Numbers or words that mark missing values, besides empty cells, NaN and NA. In a
-            word, `*` stands for any text, as in `"<*"`.
+            word, `*` stands for any text, as in `"<*"`. "none" keeps codes such as -999 as data.
         along_rows: Read the table row after row, as when it is laid out year by month.
         records: The column that tells stacked records apart. They are joined with gaps. "none"
             says that the file is one record.
@@ -129,7 +129,7 @@ def recording_of(
     notes += [note for each in columns for note in each.notes]
     notes += [f"Left out: {reason}." for reason in table.skipped]
     resampled = options.resample and series.times is not None
-    if resampled or options.peaks or options.log:
+    if (resampled or options.peaks or options.log) and KEEP_CODES not in options.codes:
         series.values, _, code_notes = without_codes(series.values, names)
         series.notes += code_notes
     if resampled:

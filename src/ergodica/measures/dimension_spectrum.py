@@ -20,11 +20,10 @@ from ergodica.measures.scaling_fit import limiting_slope
 from ergodica.neighbours.point_counts import count_around
 from ergodica.neighbours.space import make_space
 from ergodica.results import Result, result
-from ergodica.series.embedding import vector_times
 from ergodica.series.levels import Levels
 from ergodica.series.returns import is_regular
 from ergodica.series.series import Data, Series
-from ergodica.series.values import present, standard_columns
+from ergodica.series.values import present, standard_columns, vector_times
 
 MAX_Q, MAX_ORDERS = 10, 100
 

@@ -35,8 +35,8 @@ def scores_of(series: Series) -> FloatArray:
 
 
 def notes_of(series: Series) -> tuple[str, ...]:
-    """Return the notes on how the samples were read, and on any code that became a gap."""
-    return series.source_notes if series.values is series.measured else series.notes
+    """Return the notes on how the samples were read, and on any that were left out."""
+    return (*series.source_notes, *series.omissions)
 
 
 def too_short(needed: int) -> UndefinedError:

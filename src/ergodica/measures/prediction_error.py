@@ -10,9 +10,9 @@ from ergodica.errors import InputError
 from ergodica.measures.inputs import THEILER, UndefinedError, notes_of, samples_of, too_short
 from ergodica.neighbours.nearest import MAX_NEIGHBOURS, NeighbourIndex
 from ergodica.results import Result, result
-from ergodica.series.embedding import vector_times
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
+from ergodica.series.values import vector_times
 
 
 @result
@@ -76,7 +76,7 @@ def prediction_error(
     dim, delay = whole_number("dim", dim, most=MAX_COORDINATES), whole_number("delay", delay)
     horizon, k = whole_number("horizon", horizon), whole_number("k", k, most=MAX_NEIGHBOURS)
     theiler = whole_number("theiler", theiler, least=0)
-    if (size := len(series.measured) * max(k, dim)) > MAX_VALUES:
+    if (size := len(series.values) * max(k, dim)) > MAX_VALUES:
         raise InputError(f"the search would hold {size:,} values; the limit is {MAX_VALUES:,}")
     try:
         value, reason = _error(series, dim, delay, horizon, k, theiler, run), ""

@@ -13,9 +13,8 @@ from ergodica.measures.inputs import UndefinedError, notes_of, samples_of, too_s
 from ergodica.measures.recurrence_lines import Lines, count_lines
 from ergodica.neighbours.space import METRICS, admissible_pairs, make_space
 from ergodica.results import Result, result
-from ergodica.series.embedding import delay_vectors, vector_times
 from ergodica.series.series import Data, Series
-from ergodica.series.values import standard_columns
+from ergodica.series.values import delay_vectors, standard_columns, vector_times
 
 MAX_RECURRENCE_VALUES = 1_000_000  # the time grows as N², to minutes at this length
 
@@ -112,7 +111,7 @@ def recurrence(
     """
     run = Run(workers, None, progress)
     series = Series.of(x)
-    if (count := len(series.measured)) > MAX_RECURRENCE_VALUES:
+    if (count := len(series.values)) > MAX_RECURRENCE_VALUES:
         raise InputError(
             f"recurrence compares every pair, and {count:,} values are past its limit of "
             f"{MAX_RECURRENCE_VALUES:,}; use windows"

@@ -11,8 +11,8 @@ from ergodica.models.model import Member, Model
 from ergodica.models.predictive import Shocks
 from ergodica.models.support import Support
 from ergodica.models.validation import settled_times
-from ergodica.series.delay import decay_time
 from ergodica.series.seasons import autocorrelation
+from ergodica.series.time_scales import decay_time
 
 _LEAST_BLOCK, _MOST_BLOCK = 64, 16_384  # steps; short ones waste little when they stray
 _TRIAL_STEPS = 80_000

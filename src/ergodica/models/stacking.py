@@ -13,7 +13,7 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.models.predictive import Forecaster, Predictive, Shocks, joint_log_density
 from ergodica.models.support import Support
 from ergodica.models.validation import spread_sample
-from ergodica.series.delay import decay_time
+from ergodica.series.time_scales import decay_time
 from ergodica.series.values import run_lengths
 
 _MOST_SCORED = 4000

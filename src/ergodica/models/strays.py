@@ -8,7 +8,7 @@ import numpy as np
 from ergodica.arrays import BoolArray, FloatArray, IntArray
 from ergodica.models.validation import spread_sample
 from ergodica.neighbours.nearest import Found, NeighbourIndex
-from ergodica.series.delay import decay_time
+from ergodica.series.time_scales import decay_time
 
 _COORDINATES = 8
 _MOST_POINTS = 5000

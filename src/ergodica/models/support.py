@@ -49,7 +49,7 @@ class Support(Stored):
         found = Levels.of(column)
         step, pile = lattice_step(found), _pile(found)
         levels = _closed_levels(column, found)
-        piled = [pile, *(end for end, _ in found.clipped())]
+        piled = [pile, *found.values[found.clipped]]
         least, high = float(found.values[0]), float(found.values[-1])
         if least in piled or _is_bounded_below(column):
             low = least

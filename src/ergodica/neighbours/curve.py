@@ -131,7 +131,7 @@ def correlation_sum(
     """
     run = Run(workers, executor, progress)
     source = Series.of(data)
-    series = source.measured
+    series = source.values
     dims, several = listed_dims(dim, series.shape[1]), _is_several(dim)
     if max(dims) > 1:
         source.require_even()
@@ -192,6 +192,7 @@ def correlation_sum(
             "metric": metric,
             "precision": precision,
         },
+        notes=source.omissions,
     )
 
 

@@ -14,9 +14,9 @@ from ergodica.neighbours.nearest import NeighbourIndex
 from ergodica.neighbours.space import METRICS
 from ergodica.results import Result, result
 from ergodica.series.delay import choose_delay, theiler_window
-from ergodica.series.embedding import delay_vectors, vector_times
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
+from ergodica.series.values import delay_vectors, vector_times
 
 _UNFOLDED = 0.01  # the share of false neighbours that Kennel et al. (1992) accept
 _FAR = 2.0  # standard deviations: their A_tol

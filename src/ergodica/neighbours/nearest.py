@@ -15,8 +15,8 @@ from ergodica.neighbours.search import Searchable, make_packet, make_searchable,
 from ergodica.neighbours.space import METRICS, Space, delay_lags
 from ergodica.neighbours.tree import Tree, build_tree
 from ergodica.results import Result, result
-from ergodica.series.embedding import vector_times
 from ergodica.series.series import Data, Series
+from ergodica.series.values import vector_times
 
 MAX_NEIGHBOURS = 1000  # a query's list is kept sorted, which costs k² for large k
 
@@ -89,7 +89,8 @@ def nearest_neighbours(
         [1, 0, 1, 2]
     """
     run = Run(workers, executor, progress)
-    series = Series.of(points, "the points").measured
+    source = Series.of(points, "the points")
+    series = source.values
     k = whole_number("k", k, most=MAX_NEIGHBOURS)
     theiler = whole_number("theiler", theiler, least=0)
     metric = one_of("metric", metric, METRICS)
@@ -106,6 +107,7 @@ def nearest_neighbours(
         indices=indices,
         distances=distances,
         settings={"k": k, "theiler": theiler, "metric": metric, "dim": dim, "delay": delay},
+        notes=source.omissions,
     )
 
 

@@ -168,7 +168,7 @@ def _charts(
     result: Any, labels: tuple[str, ...], beside: Model | Density | None
 ) -> dict[str, Chart]:
     if not isinstance(result, Result) or isinstance(result, Recording):
-        result = Series.of(result)
+        result = Series.with_holes(result)
     naming = _naming(beside if isinstance(beside, Model) else result, labels)
     if isinstance(result, Analysis):
         return analysis_charts(result, naming)
@@ -179,7 +179,7 @@ def _charts(
 
 def _chart(result: Any, naming: Naming) -> Chart:
     if isinstance(result, Series):
-        return series_chart(result.measured, naming)
+        return series_chart(result.values, naming)
     if isinstance(result, Model):
         return _simulation(result, None, naming)
     if type(result) not in _CHARTS:
@@ -216,7 +216,7 @@ def _simulation(source: Model | Density, run: Series | None, naming: Naming) -> 
         with _GLOBAL_STATE, warnings.catch_warnings(action="ignore", category=UserWarning):
             run = Series.of(simulate(source, min(len(source.data), 10_000), rng=0))
     step = source.delay if isinstance(source, Density) else 1
-    return simulation_chart(as_columns(source.data), Series.of(run).measured, step, naming)
+    return simulation_chart(as_columns(source.data), Series.of(run).values, step, naming)
 
 
 def _naming(result: Any, labels: tuple[str, ...]) -> Naming:

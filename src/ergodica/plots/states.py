@@ -9,8 +9,9 @@ from matplotlib.ticker import MaxNLocator
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError
 from ergodica.plots.style import DATA, Naming, name_axes, shorten
-from ergodica.series.delay import choose_delay, is_flow, is_smooth, mean_square_step
+from ergodica.series.delay import choose_delay
 from ergodica.series.peaks import successive_peaks
+from ergodica.series.time_scales import is_flow, is_smooth, mean_square_step
 from ergodica.series.values import standardise
 
 _MOST_DOTS = 10_000

@@ -1,122 +1,105 @@
-"""What a column's distinct values give away: rounding, clipping and missing-value codes."""
+"""What a channel's distinct values give away: rounding, atoms and bounds."""
 
 import math
-import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
 
-_TYPE_LIMITS = {32767, 32768, 65535, 2**31 - 1, 2**31}
-_MOST_CODES = 3  # distinct ones, on either side of the data
-_FAR = 15  # ranges of the other values
-_GLANCE = 32  # values
+OFF_LATTICE = 0.02
+"""Steps by which a value may miss its lattice: it covers printing with two digits to spare."""
 
-
-def may_hold_codes(column: FloatArray) -> bool:
-    """Return False if the two extremes and a few other values show that `codes` would find none."""
-    glance = sorted(
-        {value for value in column[:: len(column) // _GLANCE + 1].tolist() if not math.isnan(value)}
-    )
-    if len(glance) < 2 * _MOST_CODES + 2:
-        return True
-    low, high = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
-    if any(end == -1 or _nines(end) or abs(end) in _TYPE_LIMITS for end in (low, high)):
-        return True
-    span: float = glance[-1 - _MOST_CODES] / 2 - glance[_MOST_CODES] / 2
-    return high / 2 - low / 2 > _FAR * span
-
-
-def _nines(value: float) -> int:
-    """The number of digits of a value such as -99.99 that is written with nines alone, or 0."""
-    if abs(value) < 9:
-        return 0
-    nines = re.fullmatch(r"9+", f"{abs(value):.7g}".replace(".", "").rstrip("0"))
-    return len(nines[0]) if nines else 0
+_LOOSE, _MOSTLY = 0.21, 0.9  # printing with none to spare moves a spacing by up to a fifth
+_LEAST_SPACINGS = 6  # which fit a lattice by chance once in a million tries
+_NEAR = 50  # least spacings, over which an error in the step does not add up
+_LEAST_TIES = 5  # equal values; four can come by chance among rounded ones
+_ATOM_RATIO = 3  # over the commonest level nearby, which a smooth law of counts never shows
+_MOST_STATES = 100  # beyond, a table of transitions has more cells than most series have values
+_LEAST_VISITS = 6  # of a level; one as common as that is missed in 1 series of 400
 
 
 @dataclass(frozen=True)
 class Levels:
-    """The distinct values of a column in rising order, and how often each occurs."""
+    """The distinct values of a channel in rising order, and how often each occurs."""
 
     values: FloatArray
     counts: IntArray
 
     @classmethod
     def of(cls, column: FloatArray) -> Self:
-        """Return the levels of a column without gaps."""
-        return cls(*np.unique(column, return_counts=True))
+        """Return the levels of (N,) values, gaps aside."""
+        return cls(*np.unique(column[~np.isnan(column)], return_counts=True))
 
-    def rounding_step(self) -> float | None:
-        """Return the spacing of the lattice that the values lie on, if there is one."""
+    @cached_property
+    def step(self) -> float:
+        """The step to which the values were rounded, or 0."""
         repeated = self.counts > 1
         if repeated.sum() > 1 and 2 * self.counts[repeated].sum() >= self.counts.sum():
-            # Going by repeated levels, loosely, forgives interpolated values and short printing.
-            spacings = np.diff(self.values[repeated] / 2)
-            weights = np.minimum(self.counts[repeated][1:], self.counts[repeated][:-1]) - 1.0
-            usual = float(np.quantile(spacings, 0.5, weights=weights, method="inverted_cdf"))
-            if usual == 0:  # the values are the last that float64 has before 0
-                return None
-            multiples = np.maximum(np.rint(spacings / usual), 1)
-            fits = np.abs(spacings / usual - multiples) < 0.21
-            if weights[fits].sum() >= 0.9 * weights.sum():
-                return 2 * float(spacings[fits & (multiples == 1)].mean())
-        spacings = np.diff(self.values / 2)
-        spacings = spacings[spacings > 1e-12 * spacings.sum()]  # finer ones are float64's own
-        if len(spacings) < 6:
-            return None
-        near = spacings[spacings < 50 * spacings.min()]
-        multiples = np.rint(near / near.min())
-        if len(near) >= 6 and np.abs(near / near.min() - multiples).max() < 0.02:
-            return 2 * float(near.sum() / multiples.sum())
-        return None
+            step = _usual_spacing(self.values[repeated], self.counts[repeated])
+            # A few values, such as a cycle's, lie near some lattice, so they must lie on it.
+            few = len(self.values) < _LEAST_SPACINGS
+            if step and not (few and not on_lattice(self.values, step, OFF_LATTICE**2)):
+                return step
+        return _common_divisor(self.values)
 
-    def clipped(self) -> list[tuple[float, int]]:
-        """Return each end of the range at which values pile up, with their number."""
-        if len(self.values) < 10:
-            return []
-        spacings = np.diff(self.values / 2)
-        # Past an empty stretch there are no neighbours to outnumber.
-        apart = spacings > 10 * np.median(spacings)
-        ends = ((0, self.counts[1:5] * ~apart[0]), (-1, self.counts[-5:-1] * ~apart[-1]))
-        return [
-            (float(self.values[end]), int(self.counts[end]))
-            for end, inner in ends
-            if self.counts[end] >= max(5, 3 * inner.max())
-        ]
+    @cached_property
+    def lattice(self) -> float:
+        """The step, if every value lies on its lattice, or else 0. Interpolated ones do not."""
+        if not self.step:
+            return 0.0
+        # Counting the steps between neighbours keeps an error in the step from adding up.
+        steps = np.rint(np.diff(self.values / 2) / (self.step / 2)).sum()
+        exact = float((self.values[-1] / 2 - self.values[0] / 2) / (steps / 2))
+        return exact if on_lattice(self.values, exact) else 0.0
 
-    def codes(self) -> list[float]:
-        """Return the outermost values that are stand-ins for missing ones, not measurements."""
-        # The deepest cut comes first, as one code would hide another that lies beyond it.
-        depths = range(_MOST_CODES + 1)
-        cuts = [(low, high) for low in depths for high in depths if low or high]
-        for low, high in sorted(cuts, key=sum, reverse=True):
-            stop = len(self.values) - high
-            if stop - low < 3 or self.counts[low:stop].sum() < 10:
-                continue
-            rest = Levels(self.values[low:stop], self.counts[low:stop])
-            outer = [*range(low), *range(stop, len(self.values))]
-            if all(rest._is_code(float(self.values[i]), int(self.counts[i])) for i in outer):
-                return [float(self.values[i]) for i in outer]
-        return []
+    @cached_property
+    def atoms(self) -> IntArray:
+        """The indices of the levels far commoner than those beside them, such as 0 mm of rain."""
+        common = np.flatnonzero(self.counts >= _LEAST_TIES)
+        nearby = np.pad(self.counts, 3)[common[:, None] + 3 + [-3, -2, -1, 1, 2, 3]].max(axis=1)
+        return common[self.counts[common] >= _ATOM_RATIO * nearby]
 
-    def _is_code(self, value: float, count: int) -> bool:
-        """Whether a value outside these levels is spelled like a code or absurdly far away."""
-        low, high = float(self.values[0]), float(self.values[-1])
-        span, distance = high / 2 - low / 2, max(low / 2 - value / 2, value / 2 - high / 2)
-        digits = _nines(value)
-        if value < 0 <= low and (digits or value == -1) and len(self.values) >= 20:
-            return distance > float(self.values[3]) / 2 - low / 2
-        if digits >= 3 or abs(value) in _TYPE_LIMITS:
-            return distance > span / 2
-        if digits == 2:
-            return distance > 2 * span
-        if distance <= _FAR * span or count > self.counts.sum():
-            return False
-        # Heavy tails throw out true values as far, but then the others are spread out too.
-        quartiles = np.quantile(
-            self.values, [0.25, 0.75], weights=self.counts, method="inverted_cdf"
-        )
-        return distance > 1e6 * span or span < 10 * float(quartiles[1] / 2 - quartiles[0] / 2)
+    @property
+    def clipped(self) -> IntArray:
+        """The indices of the atoms at either end of the range."""
+        return np.intersect1d(self.atoms, [0, len(self.values) - 1])
+
+    @property
+    def few(self) -> bool:
+        """Whether the values keep to a few levels, each visited often."""
+        return len(self.values) <= min(_MOST_STATES, self.counts.sum() / _LEAST_VISITS)
+
+
+def on_lattice(values: FloatArray, step: float, tolerance: float = OFF_LATTICE) -> bool:
+    """Whether values all lie a whole number of steps from the first."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        places = (values / 2 - values[0] / 2) / (step / 2)
+        return bool((np.abs(places - np.rint(places)) <= tolerance).all())
+
+
+def _usual_spacing(values: FloatArray, counts: IntArray) -> float:
+    """Going by repeated levels, loosely, forgives interpolated values and short printing."""
+    spacings, weights = np.diff(values / 2), np.minimum(counts[1:], counts[:-1]) - 1.0
+    usual = float(np.quantile(spacings, 0.5, weights=weights, method="inverted_cdf"))
+    if usual == 0:  # the values are the last that float64 has before 0
+        return 0.0
+    multiples = np.maximum(np.rint(spacings / usual), 1)
+    fits = np.abs(spacings / usual - multiples) < _LOOSE
+    if weights[fits].sum() < _MOSTLY * weights.sum():
+        return 0.0
+    return 2 * float(spacings[fits & (multiples == 1)].mean())
+
+
+def _common_divisor(values: FloatArray) -> float:
+    """The largest simple fraction of the least spacing that divides the other small ones."""
+    spacings = np.diff(values / 2)
+    spacings = spacings[spacings > 1e-12 * spacings.sum()]  # finer ones are float64's own
+    near = spacings[spacings < _NEAR * spacings.min(initial=math.inf)]
+    for parts in range(1, _LEAST_SPACINGS + 1) if len(near) >= _LEAST_SPACINGS else ():
+        multiples = near / near.min() * parts
+        if np.abs(multiples - np.rint(multiples)).max() < OFF_LATTICE:
+            return 2 * float(near.sum() / np.rint(multiples).sum())
+    return 0.0

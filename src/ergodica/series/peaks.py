@@ -6,10 +6,12 @@ import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.errors import InputError
+from ergodica.series.channel import Channel
 from ergodica.series.series import Data, Series
+from ergodica.series.time_scales import mean_square_step
 
-# The median size of the fourth difference of unit white noise: 0.6745 * sqrt(70).
-_FOURTH_DIFFERENCE = 5.643
+_PROMINENCE = 8  # standard deviations of the noise, whose own peaks then never count
+_DENSE = 0.2  # the mean square step, in variances, of a curve seen 14 times a turn
 # A parabola's error on a flow seen 15 times a turn is enough to thicken its return map. The error
 # falls with the degree until aliasing takes over, near 9.
 _DEGREE = 9
@@ -40,7 +42,7 @@ def peaks(x: Data) -> FloatArray:
         >>> eg.peaks(np.sin(np.arange(40) * 0.5)).round(3).tolist()
         [1.0, 1.0, 1.0]
     """
-    return successive_peaks(Series.of_one_column(x).values[:, 0])
+    return successive_peaks(Series.of_one_column(x).warn().values[:, 0])
 
 
 def successive_peaks(series: FloatArray) -> FloatArray:
@@ -67,12 +69,9 @@ def successive_peaks(series: FloatArray) -> FloatArray:
 def _top_samples(scaled: FloatArray) -> IntArray:
     from scipy.signal import find_peaks
 
-    gaps = np.isnan(scaled)
-    roughness = np.diff(scaled, 4)
-    roughness = np.abs(roughness[~np.isnan(roughness)])
-    prominence = None
-    if len(roughness) and np.nanvar(np.diff(scaled)) < 0.2 * np.nanvar(scaled):
-        prominence = 8 * np.median(roughness) / _FOURTH_DIFFERENCE
+    gaps, channel = np.isnan(scaled), Channel(scaled)
+    dense = channel.varies and mean_square_step(channel.scores) < _DENSE
+    prominence = _PROMINENCE * channel.noise if dense else None
     # As the highest points, gaps end the search for a peak's base, and hide their neighbours.
     tops = find_peaks(np.where(gaps, 2.0, scaled), prominence=prominence, wlen=100_001)[0]
     return np.asarray(tops[~gaps[tops]])

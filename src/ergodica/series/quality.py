@@ -1,4 +1,4 @@
-"""The state of a measured series: gaps, stray codes, rounding, clipping, ties and drift."""
+"""The state of a measured series: gaps, codes, rounding, clipping, ties and drift."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from ergodica.arrays import FloatArray, stretches
 from ergodica.results import Result, result
-from ergodica.series.levels import Levels, may_hold_codes
-from ergodica.series.values import present, standardise
+from ergodica.series.channel import Channel
+from ergodica.series.levels import Levels
 
-_PARTS = 8  # the series is cut into this many parts to look for drift, and each part again
+_NOTABLE_STEP = 1e-3  # standard deviations; finer rounding changes no estimate
+_NOTABLE_TIES = 0.05  # of the values; fewer do not move a 90% interval
 # A slow, rounded signal rests on one value too, but then it does so often.
 _STUCK = 10  # times the length that one run of equal values in a hundred reaches
 
@@ -19,7 +20,7 @@ class DataQuality(Result):
     """What was noticed in a series. `notes` says the same in words.
 
     Attributes:
-        count: Samples present, not counting missing-value codes.
+        count: Samples present in every column, not counting missing-value codes.
         missing: Samples that are NaN or a missing-value code.
         records: Unbroken stretches between gaps.
         codes: The values taken for missing-value codes.
@@ -43,95 +44,68 @@ class DataQuality(Result):
     headline = ("count", "missing", "rounding_step", "clipped", "drifts")
 
 
-def screen(series: FloatArray, labels: Sequence[str] = ()) -> tuple[FloatArray, DataQuality]:
-    """Return an (N, k) series with missing-value codes turned into gaps, and its state."""
-    notes = _gap_notes(series[:, 0])
-    series, codes, code_notes = without_codes(series, labels)
-    rows = present(series)
-    levels = [Levels.of(column) for column in rows.T]
-    steps = [level.rounding_step() for level in levels]
-    count, distinct = len(rows), max(len(level.values) for level in levels)
-    changes = _slow_changes(rows) if distinct > 1 else [""] * len(levels)
-    found = [
-        _level_notes(level, step)
-        + (_stuck_notes(column) if 1 < len(level.values) < count else [])
-        + [f"The {change} drifts over the series, so it may not be stationary."] * bool(change)
-        for column, level, step, change in zip(series.T, levels, steps, changes, strict=True)
-    ]
-    notes += code_notes + _by_channel(found, labels)
-    return series, DataQuality(
+def describe(
+    channels: Sequence[Channel],
+    labels: Sequence[str],
+    codes: tuple[float, ...],
+    omissions: Sequence[str],
+) -> DataQuality:
+    """Return the state of a series, given what was left out on the way in."""
+    gaps = np.any([np.isnan(channel.values) for channel in channels], axis=0)
+    count, records = int((~gaps).sum()), stretches(np.where(gaps, np.nan, 0.0))
+    notes = [*_gap_notes(records), *omissions]
+    for label, channel in zip(labels, channels, strict=True):
+        own = _channel_notes(channel)
+        notes += own if len(channels) == 1 else [f"In {label}, {n[0].lower()}{n[1:]}" for n in own]
+    levels = [channel.levels for channel in channels]
+    return DataQuality(
         count=count,
-        missing=len(series) - count,
-        records=len(stretches(series[:, 0])),
+        missing=len(gaps) - count,
+        records=len(records),
         codes=codes,
-        constant=distinct == 1,
-        rounding_step=max(filter(None, steps), default=None),
-        clipped=sum(size for level in levels for _, size in level.clipped()),
-        tied_share=1 - distinct / count if count else 0.0,
-        drifts="mean" in changes,
+        constant=count > 0 and not any(channel.varies for channel in channels),
+        rounding_step=max(each.step for each in levels) or None,
+        clipped=sum(int(each.counts[each.clipped].sum()) for each in levels),
+        tied_share=min(map(_tied_share, levels)),
+        drifts=any(channel.drifts for channel in channels),
         notes=tuple(notes),
     )
 
 
-def _gap_notes(values: FloatArray) -> list[str]:
-    records = stretches(values)
+def _tied_share(levels: Levels) -> float:
+    return 1 - len(levels.values) / int(levels.counts.sum()) if len(levels.values) else 0.0
+
+
+def _channel_notes(channel: Channel) -> list[str]:
+    levels, count, notes = channel.levels, len(channel.known), []
+    if not channel.varies:
+        return [f"The data are constant: all {count:,} values are the same."] * (count > 1)
+    if levels.step > _NOTABLE_STEP * channel.moments[1]:
+        distinct = f"{len(levels.values):,} distinct levels"
+        notes.append(f"Values are rounded to steps of {levels.step:.4g}, on {distinct}.")
+    elif not levels.step and (share := _tied_share(levels)) > _NOTABLE_TIES:
+        notes.append(f"There are ties: {share:.0%} of the values repeat an earlier one.")
+    for atom in levels.atoms:
+        size, value = levels.counts[atom], levels.values[atom]
+        if atom in levels.clipped:
+            notes.append(f"{size:,} values pile up at {value:.10g}: clipped or bounded.")
+        elif size > _NOTABLE_TIES * count:
+            notes.append(f"There are ties: {size:,} values are exactly {value:.10g}.")
+    if len(levels.values) < count:
+        notes += _stuck_notes(channel.values)
+    if channel.drifts or channel.spread_drifts:
+        what = "mean" if channel.drifts else "spread"
+        notes.append(f"The {what} drifts over the series, so it may not be stationary.")
+    return notes
+
+
+def _gap_notes(records: Sequence[slice]) -> list[str]:
     if len(records) < 2:
         return []
     gaps = "A gap splits" if len(records) == 2 else f"{len(records) - 1:,} gaps split"
     return [
         f"{gaps} the series, starting at sample {records[0].stop + 1:,}; nothing is joined across."
     ]
-
-
-def without_codes(
-    series: FloatArray, labels: Sequence[str] = ()
-) -> tuple[FloatArray, tuple[float, ...], list[str]]:
-    """Return an (N, k) series with gaps for its missing-value codes, the codes, and their notes.
-
-    This must come before any transform, after which a code would pass for data.
-    """
-    if not any(map(may_hold_codes, series.T)):
-        return series, (), []
-    codes = [Levels.of(column).codes() for column in series[~np.isnan(series).any(axis=1)].T]
-    cleaned = series.copy() if any(codes) else series
-    notes: list[list[str]] = [[] for _ in codes]
-    for column, found, said in zip(series.T, codes, notes, strict=True):
-        for code in found:
-            samples = np.flatnonzero(column == code)
-            cleaned[samples] = np.nan
-            others = f" and {len(samples) - 1:,} more" if len(samples) > 1 else ""
-            said.append(
-                f"The value {code:.10g} at sample {samples[0] + 1} (index {samples[0]}){others} "
-                "lies far from the rest, like a missing-value code, and was treated as a gap."
-            )
-    return cleaned, tuple(code for found in codes for code in found), _by_channel(notes, labels)
-
-
-def _by_channel(notes: list[list[str]], labels: Sequence[str]) -> list[str]:
-    """Join the notes of each column, under its name if there are several."""
-    if len(notes) == 1:
-        return notes[0]
-    if len(labels) != len(notes):
-        labels = [f"x{i + 1}" for i in range(len(notes))]
-    return [
-        f"In {label}, {note[0].lower()}{note[1:]}"
-        for label, said in zip(labels, notes, strict=True)
-        for note in said
-    ]
-
-
-def _level_notes(level: Levels, step: float | None) -> list[str]:
-    count, distinct, notes = int(level.counts.sum()), len(level.values), []
-    if distinct == 1 and count > 1:
-        notes.append(f"The data are constant: all {count:,} values are the same.")
-    elif step is not None:
-        notes.append(f"Values are rounded to steps of {step:.4g}, on {distinct:,} distinct levels.")
-    elif distinct < 0.95 * count:
-        share = 1 - distinct / count
-        notes.append(f"There are ties: {share:.0%} of the values repeat an earlier one.")
-    piles = level.clipped()
-    notes += [f"{size:,} values pile up at {end:.10g}: clipped or bounded." for end, size in piles]
-    return notes + (_heap_notes(level) if step is not None else [])
 
 
 def _stuck_notes(values: FloatArray) -> list[str]:
@@ -148,34 +122,3 @@ def _stuck_notes(values: FloatArray) -> list[str]:
         f"Samples {start + 1:,} to {start + longest:,} are all {values[start]:.10g}: stuck, or "
         f"at rest for unusually long.{others}"
     ] * bool(stuck)
-
-
-def _heap_notes(level: Levels) -> list[str]:
-    """Name inner values far commoner than their neighbours, as when people code a category."""
-    counts = level.counts
-    heaps = (counts[1:-1] >= max(10, 0.05 * counts.sum())) & (
-        counts[1:-1] >= 5 * np.maximum(counts[:-2], counts[2:])
-    )
-    return [
-        f"There are ties: {counts[i]:,} values are exactly {level.values[i]:.10g}."
-        for i in (np.flatnonzero(heaps) + 1 if len(counts) >= 10 else ())
-    ]
-
-
-def _slow_changes(rows: FloatArray) -> list[str]:
-    """Name what changes over the series in each column: "mean", or else "spread", or ""."""
-    length = len(rows) // _PARTS**2 * _PARTS**2
-    if length == 0:
-        return [""] * rows.shape[1]
-    return [
-        "mean" if _wanders(column) else "spread" if _wanders(np.abs(column)) else ""
-        for column in standardise(rows)[0][:length].T
-    ]
-
-
-def _wanders(values: FloatArray) -> bool:
-    # An analysis of variance on block means, which allows for correlation within the blocks.
-    # By chance, F(7, 56) passes 6 about once in 30,000 series.
-    means = values.reshape(_PARTS, _PARTS, -1).mean(axis=2)
-    between, within = means.mean(axis=1).var(ddof=1), means.var(axis=1, ddof=1).mean()
-    return bool(_PARTS * between > 6 * within and between > 0.01 * values.var() > 1e-20)

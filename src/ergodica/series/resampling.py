@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 
 from ergodica.checks import positive_number
 from ergodica.errors import InputError
-from ergodica.series.quality import without_codes
 from ergodica.series.series import Data, Series
 from ergodica.tables.arrangement import Arranged, arrange, runs_backwards
 from ergodica.tables.clocks import clock_of
@@ -44,7 +43,7 @@ def resample(
         0.1
     """
     source = Series.of(data)
-    values, _, code_notes = without_codes(source.measured, source.labels)
+    values = source.values
     interval = None if interval is None else positive_number("interval", interval)
     if times is not None:
         column = column_of(np.ravel(times), "time")
@@ -55,7 +54,7 @@ def resample(
     else:
         sampling = source.sample_interval, source.time_unit, source.end_time, source.times
         series = Arranged(values, *sampling, list(source.source_notes))
-    series.notes += code_notes
+    series.notes += source.omissions
     if series.times is not None:
         series = on_even_grid(series, interval)
     elif series.interval is None:
@@ -63,4 +62,5 @@ def resample(
     elif interval is not None and not np.isclose(interval, series.interval, atol=0):
         raise InputError(f"the rows are already even, {series.interval:g} apart; drop interval=")
     named = [Column(np.empty(0), label) for label in source.labels]
-    return series.recording([each.name for each in named], [each.unit for each in named])
+    stated = {key: value for key, value in source.source_settings.items() if key == "missing"}
+    return series.recording([each.name for each in named], [each.unit for each in named], **stated)

@@ -1,19 +1,27 @@
 """The door through which all data enters: arrays, recordings and pandas objects."""
 
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError
-from ergodica.series.levels import may_hold_codes
-from ergodica.series.quality import DataQuality, screen
+from ergodica.series.channel import Channel
+from ergodica.series.codes import KEEP_CODES, without_codes
+from ergodica.series.quality import DataQuality, describe
+from ergodica.series.returns import exact_period
+from ergodica.series.time_scales import Delay, mean_square_step
+from ergodica.series.values import PARTS, excerpts, standardise
 from ergodica.tables.frames import is_pandas, recording_of_pandas
 from ergodica.tables.recording import Recording
 from ergodica.tables.samples import as_columns
+
+_TIMED_COLUMNS = 4  # bounds the cost of many channels
 
 UNEVEN_REASON = (
     "The sampling is uneven, so one row is not one step in time. Interpolate onto an even grid "
@@ -26,8 +34,10 @@ UNEVEN_REASON = (
 class Series:
     """Samples with their names and sampling, checked once and then passed from part to part.
 
+    Its traits, and those of its `channels`, are found when first asked for, and then kept.
+
     Attributes:
-        measured: (N, k) values as given, with NaN in every column of a gap. Never write to them.
+        values: (N, k), with NaN for gaps and missing-value codes. Never write to them.
         labels: Each column's name, with its unit.
         sample_interval: The time between samples, if it is known and even.
         time_unit: Its unit, or "".
@@ -35,9 +45,11 @@ class Series:
         source_notes: What was noticed while reading.
         source_settings: How it was read.
         times: (N,) the time of each row in `time_unit`, only if the sampling is uneven.
+        codes: The values that were taken for missing-value codes.
+        omissions: What has been left out of the data as given, which every call must name.
     """
 
-    measured: FloatArray
+    values: FloatArray
     labels: tuple[str, ...]
     sample_interval: float | None = None
     time_unit: str = ""
@@ -45,30 +57,33 @@ class Series:
     source_notes: tuple[str, ...] = ()
     source_settings: Mapping[str, Any] = field(default_factory=dict)
     times: FloatArray | None = None
+    codes: tuple[float, ...] = ()
+    omissions: tuple[str, ...] = ()
 
     @staticmethod
     def of(data: "Data", name: str = "the data") -> "Series":
-        """Return any data as a series, or refuse it under this name."""
+        """Return any data as whole states, in which a row with a hole is a gap, or refuse it."""
+        series = Series.with_holes(data, name)
+        return series._without_holes or series
+
+    @staticmethod
+    def with_holes(data: "Data", name: str = "the data") -> "Series":
+        """Return any data with every cell that it has, or refuse it under this name."""
         if isinstance(data, Series):
             return data
         if is_pandas(data):
             data = recording_of_pandas(data, name)
         if isinstance(data, Recording):
-            return Series(
-                as_columns(data.values, name),
-                data.labels,
-                data.sample_interval,
-                data.time_unit,
-                data.end_time,
-                data.notes,
-                data.settings,
-                data.times,
-            )
-        measured = as_columns(data, name)
-        columns = measured.shape[1]
-        return Series(
-            measured, ("x",) if columns == 1 else tuple(f"x{i + 1}" for i in range(columns))
-        )
+            clock = data.sample_interval, data.time_unit, data.end_time
+            values = as_columns(data.values, name)
+            series = Series(values, data.labels, *clock, data.notes, data.settings, data.times)
+        else:
+            values = as_columns(data, name)
+            series = Series(values, default_labels(values.shape[1]))
+        if KEEP_CODES in series.source_settings.get("missing", ()):
+            return series
+        values, codes, notes = without_codes(values, series.labels)
+        return replace(series, values=values, codes=codes, omissions=tuple(notes))
 
     @staticmethod
     def of_one_column(data: "Data", name: str = "the data") -> "Series":
@@ -81,38 +96,95 @@ class Series:
     @property
     def columns(self) -> int:
         """The number of channels."""
-        return int(self.measured.shape[1])
+        return int(self.values.shape[1])
 
     @property
     def uneven(self) -> bool:
         """Whether the times are too uneven for any figure per sample; `UNEVEN_REASON` says so."""
         return self.times is not None
 
-    def require_even(self) -> "Series":
+    def require_even(self) -> Self:
         """Return the series, or refuse it if it is uneven. For results that have no verdict."""
         if self.uneven:
             raise InputError(UNEVEN_REASON)
         return self
 
+    def warn(self) -> Self:
+        """Return the series, and warn of its omissions. For results that have no notes."""
+        for note in self.omissions:
+            warnings.warn(note, stacklevel=3)
+        return self
+
+    def excerpts(self, most: int, purpose: str) -> Self:
+        """Return about so many samples, in stretches spread over the record, and say so."""
+        if (values := excerpts(self.values, most)) is self.values:
+            return self
+        note = (
+            f"For {purpose}, {most:,} of the {len(self.values):,} samples were used, in {PARTS} "
+            "stretches spread evenly over the record."
+        )
+        return replace(self, values=values, omissions=(*self.omissions, note))
+
     @cached_property
-    def values(self) -> FloatArray:
-        """The (N, k) samples, with missing-value codes turned into gaps. Never write to them."""
-        # The full checks take longer than the quickest measures do.
-        return self._screened[0] if any(map(may_hold_codes, self.measured.T)) else self.measured
+    def channels(self) -> tuple[Channel, ...]:
+        """Each column, with its own traits."""
+        return tuple(map(Channel, self.values.T))
 
     @property
+    def delay(self) -> Delay:
+        """The embedding delay of the first column that varies."""
+        return self._varying[0].delay
+
+    @property
+    def is_flow(self) -> bool:
+        """Whether that column is a flow's, and not a map's."""
+        return self._varying[0].is_flow
+
+    @cached_property
+    def theiler(self) -> int:
+        """The longest of the columns' Theiler windows."""
+        smoothest = self._varying
+        if len(smoothest) > _TIMED_COLUMNS:
+            smoothest = sorted(smoothest, key=lambda channel: mean_square_step(channel.scores))
+        return max(channel.theiler for channel in smoothest[:_TIMED_COLUMNS])
+
+    @cached_property
+    def exact_period(self) -> int | None:
+        """The least period with which it repeats exactly, if it does; 1 if it comes to rest."""
+        return 1 if self.quality.constant else exact_period(standardise(self.values)[0])
+
+    @cached_property
     def quality(self) -> DataQuality:
         """The state of the data."""
-        return self._screened[1]
+        return describe(self.channels, self.labels, self.codes, self.omissions)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was noticed while reading and checking."""
+        """What was noticed while reading and checking, the omissions included."""
         return (*self.source_notes, *self.quality.notes)
 
+    @property
+    def _varying(self) -> list[Channel]:
+        return [channel for channel in self.channels if channel.varies] or [self.channels[0]]
+
     @cached_property
-    def _screened(self) -> tuple[FloatArray, DataQuality]:
-        return screen(self.measured, self.labels)
+    def _without_holes(self) -> "Series | None":
+        if self.columns == 1:
+            return None
+        missing = np.isnan(self.values)
+        if not (holed := missing.any(axis=1) & ~missing.all(axis=1)).any():
+            return None
+        note = (
+            f"A state needs every column, so {holed.sum():,} of the {len(holed):,} rows, which "
+            "lack some, were treated as gaps."
+        )
+        values = np.where(holed[:, None], np.nan, self.values)
+        return replace(self, values=values, omissions=(*self.omissions, note))
+
+
+def default_labels(columns: int) -> tuple[str, ...]:
+    """Return the labels of columns that have no names."""
+    return ("x",) if columns == 1 else tuple(f"x{i + 1}" for i in range(columns))
 
 
 Data: TypeAlias = ArrayLike | Recording | Series
@@ -138,4 +210,4 @@ def check_data(data: Data) -> DataQuality:
         >>> eg.check_data([0.3, 1.2, float("nan"), 0.7]).missing
         1
     """
-    return Series.of(data).quality
+    return Series.with_holes(data).quality

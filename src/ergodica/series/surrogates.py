@@ -59,12 +59,12 @@ def surrogate(
         >>> sorted(eg.surrogate([3, 1, 2], kind="shuffle").tolist())
         [1.0, 2.0, 3.0]
     """
-    series = Series.of_one_column(x).require_even()
+    series = Series.of_one_column(x).require_even().warn()
     kind = one_of("kind", kind, NULL_HYPOTHESES)
     iterations = whole_number("iterations", iterations, most=100_000)
     generator = random_generator(rng)
     if kind == "iaaft":
-        return _iaaft_of_stretches(series.measured[:, 0], generator, iterations)
+        return _iaaft_of_stretches(series.values[:, 0], generator, iterations)
     return surrogate_maker(series, kind)(generator)
 
 

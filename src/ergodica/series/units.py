@@ -8,8 +8,6 @@ from ergodica.arrays import FloatArray
 from ergodica.series.series import Series
 from ergodica.series.values import present, standardise
 
-_OFF_LATTICE = 0.01  # steps; single precision leaves 16-bit values closer than this
-
 
 class UnitFree(NamedTuple):
     """(N, 1) values, with their standard deviation and their rounding step, or 0, in like units."""
@@ -26,10 +24,8 @@ def without_units(series: Series) -> UnitFree:
     full of tied distances, and a change of units would otherwise decide each tie by its last bit.
     Constant data is refused.
     """
-    scores, _, spread = standardise(series.values)
-    if step := series.quality.rounding_step or 0.0:
-        steps = (scores - np.nanmin(scores)) * (spread / step)
-        whole = np.rint(steps)
-        if np.nanmax(np.abs(steps - whole)) < _OFF_LATTICE:
-            return UnitFree(whole, float(present(whole).std()), 1.0)
-    return UnitFree(scores, 1.0, step / spread)
+    (scores, _, spread), levels = standardise(series.values), series.channels[0].levels
+    if levels.lattice:
+        whole = np.rint((scores - np.nanmin(scores)) * (spread / levels.lattice))
+        return UnitFree(whole, float(present(whole).std()), 1.0)
+    return UnitFree(scores, 1.0, levels.step / spread)

@@ -5,6 +5,9 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.errors import InputError
 
+PARTS = 8
+"""The stretches of time that stand for a record, or that are set against each other."""
+
 
 def present(series: FloatArray) -> FloatArray:
     """Return the rows of an (N, k) series that are not gaps."""
@@ -61,3 +64,55 @@ def column_moments(series: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return the mean and the standard deviation of each column of (N, k), without overflow."""
     each = [standardise(column[:, None])[1:] for column in series.T]
     return np.concatenate([centre for centre, _ in each]), np.array([scale for _, scale in each])
+
+
+def vector_times(series: FloatArray, dim: int, delay: int) -> IntArray:
+    """Return the rows of an (N, k) series at which a delay vector without a gap starts.
+
+    A gap between two of a vector's coordinates rules it out too: it may join separate records.
+    """
+    span = (dim - 1) * delay + 1
+    gaps = np.isnan(series[:, 0])
+    if span > len(series) or not gaps.any():
+        return np.arange(max(len(series) - span + 1, 0), dtype=np.int64)
+    gaps_before = np.concatenate(([0], np.cumsum(gaps)))
+    return np.flatnonzero(gaps_before[span:] == gaps_before[:-span])
+
+
+def delay_vectors(series: FloatArray, dim: int, delay: int, times: IntArray) -> FloatArray:
+    """Return the delay vectors of an (N, k) series that start at `times`, as (n, dim * k)."""
+    columns = series.shape[1]
+    vectors = np.empty((len(times), dim * columns))
+    for lag in range(dim):
+        vectors[:, lag * columns : (lag + 1) * columns] = series[times + lag * delay]
+    return vectors
+
+
+def excerpts(values: FloatArray, most: int) -> FloatArray:
+    """Return about so many rows, in stretches spread evenly over all, with a gap between them."""
+    known = np.flatnonzero(~np.isnan(values.reshape(len(values), -1)).all(axis=1))
+    if len(known) <= most:
+        return values
+    length, gap = most // PARTS, np.full((1, *values.shape[1:]), np.nan)
+    starts = np.linspace(0, len(known) - length, PARTS).astype(np.int64)
+    parts = [(values[known[first] : known[first + length - 1] + 1], gap) for first in starts]
+    return np.concatenate([each for part in parts for each in part][:-1])
+
+
+def with_short_gaps(values: FloatArray, period: int = 1) -> FloatArray:
+    """Return rows whose gaps last hardly longer than all the data, so that work follows the data.
+
+    Each such gap is shortened by a whole number of periods, which keeps the phase of a season.
+    """
+    known = np.flatnonzero(~np.isnan(values.reshape(len(values), -1)).all(axis=1))
+    steps = np.diff(known, prepend=known[:1])
+    times = np.cumsum(steps - np.maximum(steps - len(known), 0) // period * period)
+    shortened = np.full((times[-1] + 1, *values.shape[1:]), np.nan)
+    shortened[times] = values[known]
+    return shortened
+
+
+def bridged(values: FloatArray) -> FloatArray:
+    """Return (N,) values with their gaps filled by straight lines, for filters to run through."""
+    times, known = np.arange(len(values)), ~np.isnan(values)
+    return np.interp(times, times[known], values[known])

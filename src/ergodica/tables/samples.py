@@ -13,7 +13,7 @@ from ergodica.errors import InputError
 def as_columns(data: ArrayLike, name: str = "the data") -> FloatArray:
     """Return a fresh, C-ordered float64 array of shape (N, k), with NaN for gaps.
 
-    A masked value is a gap, and a row with any gap is all NaN.
+    A masked value is a gap.
     """
     if isinstance(data, str | os.PathLike):
         raise InputError(f"{name} must be real numbers, not text; read a file with eg.read first")
@@ -50,6 +50,4 @@ def as_columns(data: ArrayLike, name: str = "the data") -> FloatArray:
             f"sample {int(infinite.argmax()) + 1:,} of {name} is infinite; "
             "mark a missing value with NaN"
         )
-    if series.shape[1] > 1:
-        series[np.isnan(series).any(axis=1)] = np.nan
     return series

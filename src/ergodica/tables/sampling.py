@@ -13,6 +13,7 @@ _SLACK = 0.35
 _HARMLESS_JITTER = 0.1
 _LONG_PAUSE = 20  # usual steps; at random times, one step in a million is longer
 _LONGEST_CATCH_UP = 4096  # rows
+_MOST_MISSING = MAX_VALUES // 10  # samples held as gaps
 _EXAMINED = 50_000  # steps, which settle any of these statistics
 
 
@@ -93,8 +94,14 @@ def find_sampling(steps: FloatArray, signal: FloatArray, unit: str) -> Sampling:
             f"The times skip {missing.sum():,.0f} sample(s) in {len(holes):,} place(s), first "
             f"after sample {holes[0] + 1:,}; these became gaps."
         )
-    if missing.sum() > min(10 * len(steps) + 1000, MAX_VALUES // 10):
-        missing = np.ones_like(missing)  # one NaN breaks the series as well as a million do
+    if missing.sum() > _MOST_MISSING:
+        longest = max(min(len(steps), _MOST_MISSING // len(holes)), 1)
+        cut = holes[missing > longest]
+        notes.append(
+            f"{len(cut):,} pause(s) too long to hold, first after sample {cut[0] + 1:,}, were cut "
+            f"to {longest:,} samples, so the times before them are not kept."
+        )
+        missing = np.minimum(missing, longest)
     return Sampling(_tidy(interval), holes, missing.astype(np.int64), tuple(notes))
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
+from ergodica.compute.least_squares import ridge_solution
 from ergodica.models.autoregressive.autoregression import (
     NO_RESERVOIRS,
     Autoregression,
@@ -14,7 +15,6 @@ from ergodica.models.autoregressive.autoregression import (
     warp_columns,
 )
 from ergodica.models.autoregressive.features import Features, Table
-from ergodica.models.autoregressive.linear import ridge_solution
 from ergodica.models.autoregressive.noise import fit_noise, provisional_noise
 from ergodica.models.autoregressive.pilot import recent_error_sizes
 from ergodica.models.stacking import Candidate, Trial

@@ -7,36 +7,16 @@ fitted without each fold, and last with all.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from scipy.linalg import cholesky, solve_triangular
 
 from ergodica.arrays import FloatArray, IntArray
+from ergodica.compute.least_squares import least_ridge, residual_sums, ridge_solution
 from ergodica.models.selection import average_coefficients
 
 TrainingSets = Sequence[tuple[FloatArray, int]]
 
-_ROUNDING = 1e-13  # of the largest sum of squares; a smaller ridge would leave pivots to rounding
 # The drift of a walk is a small coefficient and a lag's is not, so selection tries both scales.
 _SELECTION_RIDGE = 10.0
-
-
-def least_ridge(sums: FloatArray) -> float:
-    """Return the smallest penalty with which these sums can be factorised."""
-    return _ROUNDING * float(sums.diagonal().max())
-
-
-def ridge_solution(sums: FloatArray, penalties: FloatArray | float, size: int) -> FloatArray:
-    """Return the (size, responses) coefficients of the first `size` columns for the others."""
-    system = sums[:size, :size].copy()
-    system.flat[:: size + 1] += np.maximum(penalties, least_ridge(sums))
-    factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-    return np.asarray(cho_solve(factor, sums[:size, size:], check_finite=False))
-
-
-def residual_sums(sums: FloatArray) -> FloatArray:
-    """Return the residual sum of squares with the first 1, 2, ... regressors."""
-    ridged = sums + least_ridge(sums) * np.eye(len(sums))
-    last = cholesky(ridged, lower=True, check_finite=False)[-1]
-    return np.asarray(np.cumsum(last[::-1] ** 2)[-2::-1])
 
 
 def by_order(sets: TrainingSets, lags: IntArray) -> FloatArray:

@@ -7,8 +7,8 @@ from scipy.signal import lfilter
 from scipy.special import ndtri
 
 from ergodica.arrays import BoolArray, FloatArray, IntArray
+from ergodica.compute.least_squares import lagged, residual_sums, ridge_solution
 from ergodica.models.autoregressive.features import Features, Table, most_lags
-from ergodica.models.autoregressive.linear import residual_sums, ridge_solution
 from ergodica.models.support import Support
 from ergodica.models.validation import spread_sample
 from ergodica.series.seasons import (
@@ -95,13 +95,6 @@ def _warps(column: FloatArray, support: Support, straight: Warp) -> list[Warp]:
             warp = replace(warp, pile=support.pile, gap=float(ndtri(0.5 + share / 4)))
         warps.append(warp)
     return warps
-
-
-def lagged(values: FloatArray, times: IntArray, lags: int) -> FloatArray:
-    """Return a constant, the values 1 to `lags` samples before each time, and that at it."""
-    design = values[np.maximum(times[:, None] - np.r_[0, 1 : lags + 1, 0], 0)]
-    design[:, 0] = 1
-    return np.asarray(design)
 
 
 def _log_likelihood(

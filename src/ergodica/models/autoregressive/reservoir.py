@@ -7,9 +7,10 @@ from typing import cast
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
+from ergodica.compute.least_squares import ridge_solution
 from ergodica.models.autoregressive.autoregression import Autoregression, Reservoirs
 from ergodica.models.autoregressive.design import Design, held_out_errors
-from ergodica.models.autoregressive.linear import group_penalties, ridge_solution
+from ergodica.models.autoregressive.linear import group_penalties
 from ergodica.models.autoregressive.recursion import record_units
 from ergodica.models.stacking import Candidate
 from ergodica.models.validation import Moments, spread_sample

@@ -13,7 +13,7 @@ from ergodica.models.autoregressive.autoregression import Autoregression, Reserv
 from ergodica.models.autoregressive.design import LONGEST_INPUT, Design
 from ergodica.models.autoregressive.reservoir import Base, Readout, Setting, log_error
 from ergodica.models.stacking import Candidate
-from ergodica.series.delay import decay_time
+from ergodica.series.time_scales import decay_time
 
 _PROBE_UNITS, _PROBE_ROWS = 140, 3000
 MOST_UNITS, _MOST_ROWS = 1150, 12_000  # three such fits take about as long as a density

@@ -46,7 +46,7 @@ class Axis:
         scaled, centre, scale = standardise(column[:, None])
         values, kept = scaled[:, 0], ~np.isnan(column)
         levels = Levels.of(column[kept])
-        step = (levels.rounding_step() or 0.0) / scale
+        step = levels.step / scale
         # Any two or three values, such as a cycle's, lie near a lattice; others disprove it.
         if step and np.ptp(values[kept]) < 4 * step and not lattice_step(levels):
             step = 0.0

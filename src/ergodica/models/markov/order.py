@@ -9,7 +9,7 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack, fit_stack
-from ergodica.series.embedding import vector_times
+from ergodica.series.values import vector_times
 
 HIGHEST_CHOSEN = 3
 _POINTS_PER_AXIS = 10
