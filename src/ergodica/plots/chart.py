@@ -7,11 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.figure import FigureBase
 
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError
-from ergodica.plots.style import new_page
 
 Panel: TypeAlias = Callable[[Axes], None]
 
@@ -59,12 +58,6 @@ class Chart:
             self.panels[name](ax)
         if self.arrange is not None:
             self.arrange(axes)
-
-    def figure(self) -> Figure:
-        """Return the whole as a figure of its own."""
-        page = new_page(WIDTH, self.height)
-        self.draw(page)
-        return page
 
 
 def check_drawable(lengths: FloatArray) -> None:

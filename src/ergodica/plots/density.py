@@ -10,7 +10,7 @@ from ergodica.arrays import FloatArray
 from ergodica.density.result import Density
 from ergodica.plots.chart import Chart
 from ergodica.plots.states import draw_dots, name_pair_axes, successive_pairs
-from ergodica.plots.style import MODEL, SHADE, Naming, add_key, name_axes
+from ergodica.plots.style import MODEL, SHADE, Naming, add_colour_bar, add_key, name_axes
 
 _MOST_PIXELS = 200
 _UNSEEN_MASS = 2e-4  # on either side of the view
@@ -101,5 +101,4 @@ def _shade(ax: Axes, across: FloatArray, up: FloatArray, heights: FloatArray) ->
     shading = ax.pcolormesh(
         across, up, relative, cmap="Oranges", norm=PowerNorm(0.5, 0, 1), rasterized=True
     )
-    bar = ax.figure.colorbar(shading, ax=ax, ticks=[0, 1], fraction=0.04, pad=0.02, aspect=30)
-    bar.set_ticklabels(["0", "peak"], fontsize="small")
+    add_colour_bar(ax, shading, {0: "0", 1: "peak"})

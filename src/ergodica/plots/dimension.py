@@ -15,10 +15,19 @@ from ergodica.dimension.result import DimensionEstimate
 from ergodica.measures.surrogate_test import SurrogateTest
 from ergodica.neighbours.curve import CorrelationSum
 from ergodica.plots.chart import Chart, Panel
-from ergodica.plots.style import DATA, GUIDE, MODEL, SHADE, Naming, add_key, name_axes
+from ergodica.plots.style import (
+    DATA,
+    GUIDE,
+    MODEL,
+    PLAIN_NUMBERS,
+    SHADE,
+    Naming,
+    add_colour_bar,
+    add_key,
+    name_axes,
+)
 
 _LEAST_PAIRS_FOR_A_SLOPE = 30
-_PLAIN_NUMBERS = "{x:g}"
 
 
 def dimension_chart(estimate: DimensionEstimate, naming: Naming) -> Chart:
@@ -52,7 +61,7 @@ def _draw_sums(curve: CorrelationSum, naming: Naming, ax: Axes) -> None:
         ax.plot(radii, shares, color=colour, linewidth=1)
     if _name_radii(ax, naming, "C(r)", "Correlation sum"):
         ax.set_yscale("log")
-        ax.yaxis.set_major_formatter(_PLAIN_NUMBERS)
+        ax.yaxis.set_major_formatter(PLAIN_NUMBERS)
         ax.yaxis.set_minor_locator(NullLocator())
     _key_to_dims(ax, curve.dims)
 
@@ -146,10 +155,9 @@ def _key_to_dims(ax: Axes, dims: Sequence[int]) -> None:
     if len(dims) > 1:
         colours = ListedColormap(_colours(len(dims)))
         key = ScalarMappable(Normalize(-0.5, len(dims) - 0.5), colours)
-        bar = ax.figure.colorbar(key, ax=ax, fraction=0.04, pad=0.02, aspect=30)
         places = range(0, len(dims), len(dims) // 12 + 1)
-        bar.set_ticks(places, labels=[str(dims[place]) for place in places], fontsize="small")
-        bar.ax.set_title("m", fontsize="small")
+        bar = add_colour_bar(ax, key, {place: str(dims[place]) for place in places})
+        bar.set_title("m", y=1, fontsize="small")
 
 
 def _name_radii(ax: Axes, naming: Naming, height: str, title: str) -> bool:
@@ -161,7 +169,7 @@ def _name_radii(ax: Axes, naming: Naming, height: str, title: str) -> bool:
     if drawn:
         ax.set_xscale("log")
         ax.xaxis.set_major_locator(LogLocator(numticks=4))
-        ax.xaxis.set_major_formatter(_PLAIN_NUMBERS)
+        ax.xaxis.set_major_formatter(PLAIN_NUMBERS)
         ax.xaxis.set_minor_locator(NullLocator())
     return drawn
 

@@ -30,6 +30,7 @@ from ergodica.plots.chaos import divergence_chart, exponent_chart
 from ergodica.plots.chart import WIDTH, Chart, Panel, check_drawable
 from ergodica.plots.density import density_chart
 from ergodica.plots.dimension import curve_chart, dimension_chart, surrogate_chart
+from ergodica.plots.fixed import fixed_figure
 from ergodica.plots.forecasts import backtest_chart, check_chart, forecast_chart
 from ergodica.plots.measures import MEASURE_CHARTS
 from ergodica.plots.neighbours import false_neighbour_chart, nearest_chart
@@ -154,13 +155,17 @@ def analysis_charts(analysis: Analysis, naming: Naming | None = None) -> dict[st
     return charts
 
 
-def render(figure: Figure, stream: IO[bytes], kind: str) -> None:
-    """Write a figure in a format such as "png". The same figure gives the same bytes."""
+def render(figure: Figure | Chart, stream: IO[bytes], kind: str) -> None:
+    """Write a figure in a format such as "png". The same figure gives the same bytes.
+
+    A chart is laid out just for this picture, which is about three times as fast.
+    """
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     # As text, names in an SVG are set by the browser, which has fonts for every script.
     style = mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ergodica"})
     with _GLOBAL_STATE, style, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = fixed_figure(figure) if isinstance(figure, Chart) else figure
         figure.savefig(stream, format=kind, dpi=130, metadata=undated)
 
 

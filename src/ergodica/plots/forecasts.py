@@ -17,6 +17,7 @@ from ergodica.plots.style import (
     DATA,
     GUIDE,
     MODEL,
+    PLAIN_NUMBERS,
     SHADE,
     Naming,
     add_key,
@@ -149,7 +150,9 @@ def check_chart(check: ModelCheck, naming: Naming) -> Chart:
         ax.plot(places, curves.simulated, color=MODEL, linewidth=1.2, label="model")
         ax.plot(places, curves.observed, color=DATA, linewidth=1, label="data")
         ax.set_xscale(scale)
-        ax.xaxis.set_minor_formatter("")
+        if scale == "log":
+            ax.xaxis.set_major_formatter(PLAIN_NUMBERS)
+            ax.xaxis.set_minor_formatter("")
         _add_comparison_key(ax)
         name_axes(ax, *names)
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError
-from ergodica.plots.style import DATA, Naming, name_axes, shorten
+from ergodica.plots.style import DATA, TITLE, Naming, name_axes, shorten
 from ergodica.series.delay import choose_delay
 from ergodica.series.peaks import successive_peaks
 from ergodica.series.time_scales import is_flow, is_smooth, mean_square_step
@@ -80,7 +80,7 @@ def draw_attractor(values: FloatArray, naming: Naming, delay: int, ax: Axes) -> 
     name = naming.column() if len(naming.column()) <= _SHORT_NAME else "x"
     points, names = _three_coordinates(values, naming, delay, name)
     title = "Orbit" if values.shape[1] > 2 else "Delay embedding"
-    ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
+    ax.set_title(title, **TITLE)
     space: Any = ax
     if ax.name != "3d":
         ax.set_axis_off()

@@ -2,18 +2,29 @@
 
 import io
 import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import AutoLocator
+from matplotlib.ticker import AutoLocator, FixedFormatter
 
 DATA = "#22303c"
 MODEL = "#d9600f"
 SHADE = "#f4c9a8"
 GUIDE = "#8a949c"
+TITLE: dict[str, Any] = {
+    "loc": "left",
+    "fontsize": "medium",
+    "fontweight": "bold",
+    "parse_math": False,
+}
+COLOUR_BAR = "colour bar"  # the label of such axes
+# Powers of ten would be set as formulas, whose parser takes longer to load than a figure to draw.
+PLAIN_NUMBERS = "{x:g}"
 
 _LETTERS_ACROSS, _LETTERS_UP = 36, 30  # of a label, on a panel 3.4 by 2.8 inches
 
@@ -72,7 +83,7 @@ def name_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
     """Label axes with plain text: a `$` in a column's name must not start a formula."""
     ax.set_xlabel(textwrap.fill(x, _LETTERS_ACROSS), parse_math=False)
     ax.set_ylabel(textwrap.fill(y, _LETTERS_UP), parse_math=False)
-    ax.set_title(title, parse_math=False, loc="left", fontsize="medium", fontweight="bold")
+    ax.set_title(title, **TITLE)
     ax.spines[["top", "right"]].set_visible(False)
     if type(ax.xaxis.get_major_locator()) is AutoLocator:
         ax.xaxis.set_major_locator(_RoomyLocator())
@@ -91,6 +102,15 @@ def add_key(ax: Axes, **options: Any) -> None:
     """Add a small legend, by default where it covers least."""
     compact = {"handlelength": 1.4, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.25}
     ax.legend(**{"frameon": False, "fontsize": "small", **compact, **options})
+
+
+def add_colour_bar(ax: Axes, colours: ScalarMappable, labels: Mapping[int, str]) -> Axes:
+    """Add a key to colours beside the axes, with labels at these values, and return its axes."""
+    bar = ax.inset_axes((1.02, 0, 0.035, 1), label=COLOUR_BAR)
+    names = FixedFormatter(list(labels.values()))
+    ax.figure.colorbar(colours, cax=bar, ticks=list(labels), format=names)
+    bar.tick_params(labelsize="small")
+    return bar
 
 
 def shorten(text: str, letters: int) -> str:

@@ -99,5 +99,5 @@ def html_report(analysis: Analysis, *, title: str = "", embedded: bool = False) 
 
 def _image(chart: Chart) -> str:
     image = io.BytesIO()
-    render(chart.figure(), image, "svg")
+    render(chart, image, "svg")
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
