@@ -41,7 +41,7 @@ def calls(monkeypatch):
         return original(question, values, times, run)
 
     made = Calls()
-    monkeypatch.setattr(workers, "_WORK_PER_WORKER", np.inf)
+    monkeypatch.setattr(workers, "_CALLS_PER_WORKER", 10**9)
     monkeypatch.setattr(workers, "_can_fork", lambda: False)
     monkeypatch.setattr(findings.Question, "answer", answer)
     return made

@@ -1,11 +1,15 @@
 """Batches of measures, of data in memory, on extra processes, and their figures."""
 
 import os
+import signal
+import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import ergodica as eg
@@ -113,14 +117,7 @@ def test_bad_options_are_refused(options):
         eg.run_batch(X, **options)
 
 
-@pytest.fixture(params=["spawned", "forked"][: 1 + (sys.platform == "linux")])
-def eager_workers(request, monkeypatch):
-    monkeypatch.setattr(workers, "_WORK_PER_WORKER", 1e-9)
-    monkeypatch.setattr(workers, "_CALLS_PER_FORK", 1)
-    monkeypatch.setattr(workers, "_can_fork", lambda: request.param == "forked")
-
-
-def test_a_worker_joins_in_and_its_death_loses_nothing(eager_workers):
+def test_a_worker_joins_in_and_its_death_loses_nothing():
     with workers.Workers(os.getpid, calls=10**6, most=1) as pool:
         for _ in range(6000):
             if (worker := pool.call()) != os.getpid():
@@ -131,21 +128,54 @@ def test_a_worker_joins_in_and_its_death_loses_nothing(eager_workers):
         assert pool.call() == os.getpid()
 
 
-def test_a_worker_gives_the_same_table(eager_workers, monkeypatch):
+def test_a_worker_gives_the_same_table(monkeypatch):
     options = {"measures": "all", "surrogates": 2, "all_columns": True}
     expected, asked = eg.run_batch(X, workers=1, **options), []
 
     def always_in_the_worker(pool, *arguments):
-        pool._spent, pool._left = 100.0, 1
-        pool._recruit(0.0)
-        worker = pool._idle.get(timeout=60)
-        asked.append(answer := worker.ask(pool._function, arguments))
-        pool._idle.put(worker)
+        with pool._idle:
+            asked.append(answer := pool._pool.submit(pool._function, *arguments).result())
         return answer
 
+    monkeypatch.setattr(workers, "_CALLS_PER_WORKER", 1)
     monkeypatch.setattr(workers.Workers, "call", always_in_the_worker)
     assert eg.run_batch(X, workers=2, **options) == expected
     assert len(asked) == 3
+
+
+UNGUARDED_SCRIPT = """
+import os, signal, time
+from ergodica.batch.workers import Workers
+signal.signal(signal.SIGINT, signal.default_int_handler)
+print("started", flush=True)
+try:
+    with Workers(os.getpid, calls=100, most=1) as pool:
+        while (worker := pool.call()) == os.getpid():
+            time.sleep(0.01)
+        print(worker, flush=True)
+        time.sleep(600)
+except KeyboardInterrupt:
+    os._exit(130)
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("ending", ["Ctrl-C", "kill"])
+def test_a_worker_neither_runs_the_script_again_nor_outlives_it(tmp_path, ending):
+    (script := tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, script], start_new_session=True, **pipes) as run:
+        assert run.stdout.readline() == "started\n"
+        worker = psutil.Process(int(run.stdout.readline()))
+        if ending == "kill":
+            run.kill()
+        else:
+            os.killpg(run.pid, signal.SIGINT)
+        out, err = run.communicate(timeout=60)
+    assert out == ""
+    assert ending == "kill" or (run.returncode, err) == (130, "")
+    with suppress(psutil.NoSuchProcess):
+        assert worker.status() == psutil.STATUS_ZOMBIE
 
 
 def test_the_figure_groups_rows_and_follows_windows():

@@ -3,12 +3,13 @@
 import csv
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import filelock
 
 from ergodica.batch.rows import PLACE, Row, csv_line
 from ergodica.errors import InputError
-from ergodica.io.files import held_alone
 
 _HEADING = ",".join(PLACE).encode()
 
@@ -31,9 +32,26 @@ def open_journal(
         return
     _check_replaceable(table, inputs)
     _check_replaceable(partial, inputs)
-    with held_alone(partial, f"another batch is writing {table}; wait, or choose another name"):
+    if not partial.parent.is_dir():  # filelock would make it
+        raise InputError(f"cannot write {table}: there is no folder {partial.parent}")
+    # The system frees the lock when its process ends, so a file left by a crash is no obstacle.
+    lock = filelock.FileLock(f"{partial}.lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"another batch is writing {table}; wait, or choose another name"
+        ) from None
+    except OSError as error:
+        raise InputError(f"cannot write {lock.lock_file}: {error.strerror}") from error
+    try:
         yield Journal(partial, findings)
-        partial.write_bytes(b"")
+        partial.unlink(missing_ok=True)
+    finally:
+        # On Unix the file must go while it is held. On Windows it cannot, and filelock removes it.
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+        lock.release()
 
 
 def _check_replaceable(path: Path, inputs: Sequence[Path]) -> None:
@@ -58,7 +76,7 @@ class Journal:
         self.path, self.findings = path, findings
         self.finished: dict[str, Row] = {}
         heading = csv_line([*PLACE, *findings, "fingerprint", "checksum"])
-        lines = path.read_bytes().splitlines(keepends=True) if path else []
+        lines = path.read_bytes().splitlines(keepends=True) if path and path.exists() else []
         # Another run's rows stay until this one has a row to put in their place.
         self._new_heading = None if lines[:1] == [heading] else heading
         if self._new_heading:
