@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ergodica as eg
-from ergodica.io.files import held_alone
+from ergodica.batch.journal import open_journal
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and locks")
 
@@ -62,6 +62,21 @@ def test_a_command_can_be_given_twice(ergodica, folder, line):
     assert [ergodica(line).status for _ in range(2)] == [0, 0]
 
 
+@pytest.mark.parametrize("name", ["raw.txt", "raw.csv", "raw.npy"])
+@pytest.mark.parametrize("command", ["generate normal1", "simulate model.npz"])
+def test_values_never_replace_raw_data(ergodica, command, name):
+    raw = np.random.default_rng(0).normal(size=50)
+    eg.save(eg.fit(raw), "model.npz")
+    (np.save if name.endswith(".npy") else np.savetxt)(name, raw)
+    before = contents()
+    outcome = ergodica(f"{command} --steps 50 --seed 1 -o {name} --plot run.png")
+    assert (outcome.status, name in outcome.err) == (2, True)
+    assert contents() == before
+    Path(name).write_bytes(b"")
+    statuses = [ergodica(f"{command} --seed {seed} -o {name}").status for seed in (1, 1, 2)]
+    assert statuses == [0, 0, 2]
+
+
 @pytest.mark.parametrize(
     ("line", "name"), [("dimension - --output", "a.csv"), ("analyze - --output", "saved.npz")]
 )
@@ -83,13 +98,12 @@ def test_a_batch_that_reads_nothing_keeps_the_table_and_the_journal(ergodica, fo
     assert contents() == before
 
 
-@posix
 def test_a_second_batch_is_refused_while_the_first_runs(ergodica, folder):
     outcomes = []
 
     class Meanwhile(os.PathLike):
         def __fspath__(self):
-            if Path("t.csv.partial").exists() and not outcomes:
+            if Path("t.csv.partial.lock").exists() and not outcomes:
                 outcomes.append(ergodica("batch b.csv --output t.csv"))
             return "a.csv"
 
@@ -102,7 +116,7 @@ def test_a_second_batch_is_refused_while_the_first_runs(ergodica, folder):
 def test_the_lock_holds_between_processes_and_through_a_link(folder):
     Path("link.csv").symlink_to("t.csv")
     line = [sys.executable, "-m", "ergodica", "batch", "a.csv", "-o", "link.csv"]
-    with held_alone(Path("t.csv.partial"), ""):
+    with open_journal(Path("t.csv"), {}, []):
         assert b"another batch" in subprocess.run(line, capture_output=True).stderr
 
 

@@ -16,6 +16,7 @@ from ergodica.cli.output import (
     write_plot,
 )
 from ergodica.cli.source import Source, with_source
+from ergodica.io.files import write_whole
 
 
 @click.command("analyze", short_help="Do everything, and write a report.")
@@ -49,8 +50,6 @@ def command(
       ergodica analyze --example henon --report henon.html
       ergodica analyze recording.csv --column voltage --report out.html
     """
-    from ergodica.io.files import write_whole
-
     check_outputs([source.path], report=report, result=output, plot=plot)
     analysis = eg.analyze(source.read(), **choices, **where)
     if output:

@@ -47,6 +47,6 @@ def command(
         system, steps, rng=seed, noise=noise, measurement_noise=measurement_noise, step=step
     )
     known = eg.SYSTEMS[system.lower()]
-    write_plot(plot, states)
     fields = {"system": system, "dimension": known.dimension, "exponent": known.exponent}
     emit_values(states, output, fields if as_json else None)
+    write_plot(plot, states)

@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from ergodica.errors import InputError
+from ergodica.io.files import RESULT_HEADER, write_whole
 
 if TYPE_CHECKING:
     from ergodica.arrays import FloatArray
@@ -101,7 +102,7 @@ def is_of_kind(path: Path, kind: str) -> bool:
             return True
         # NumPy's archives of data start alike. A zip file ends with the names of its members.
         file.seek(max(0, path.stat().st_size - 4096))
-        return b"ergodica.npy" in file.read()
+        return f"{RESULT_HEADER}.npy".encode() in file.read()
 
 
 def write_plot(path: Path | None, result: Any, **options: Any) -> None:
@@ -114,7 +115,6 @@ def write_plot(path: Path | None, result: Any, **options: Any) -> None:
 
 def write_figure(path: Path, figure: Any) -> None:
     """Write a figure in the format that the file's name ends in."""
-    from ergodica.io.files import write_whole
     from ergodica.plots.dispatch import render
 
     with write_whole(path) as stream:
@@ -125,18 +125,21 @@ def emit_values(values: "FloatArray", path: Path | None, fields: dict[str, Any] 
     """Write values to a file, or else print them: as rows, or in JSON along with `fields`."""
     import numpy as np
 
-    from ergodica.io.files import write_whole
+    def write(stream: IO[bytes]) -> None:
+        suffix = path.suffix.lower() if path else ""
+        if suffix == ".npy":
+            np.save(stream, values)
+        else:
+            _write_rows(values, stream, "," if suffix == ".csv" else " ")
 
     if path is not None:
-        with write_whole(path) as stream:
-            if path.suffix.lower() == ".npy":
-                np.save(stream, values)
-            else:
-                _write_rows(values, stream, "," if path.suffix.lower() == ".csv" else " ")
+        # Nothing tells an earlier run from raw data, so only the same values may take their place.
+        with write_whole(path, keep_other=True) as stream:
+            write(stream)
     if fields is not None:
         print_json(fields | ({"output": str(path)} if path else {"values": values}))
     elif path is None:
-        _write_rows(values, sys.stdout.buffer, " ")
+        write(sys.stdout.buffer)
         sys.stdout.flush()
 
 

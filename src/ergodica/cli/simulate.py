@@ -39,8 +39,8 @@ def command(
     check_outputs([model], values=output, plot=plot)
     source = options.load_model(model)
     values = eg.simulate(source, steps, start=start, rng=seed)
-    write_plot(plot, values, beside=source, label=source.settings.get("labels"))
     delay = source.delay if isinstance(source, eg.Density) else 1
     emit_values(values, output, {"steps": steps, "seed": seed, "delay": delay} if as_json else None)
+    write_plot(plot, values, beside=source, label=source.settings.get("labels"))
     if delay > 1:
         print_notes([f"The values are {delay} samples apart, the density's step."])

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ergodica.errors import InputError
 from ergodica.io.arrays import table_of
+from ergodica.io.files import RESULT_HEADER
 from ergodica.io.options import ReadOptions
 from ergodica.io.table import Table, check_size, check_unpacked, check_width, listing
 from ergodica.tables.dates import from_origin, is_daily
@@ -33,7 +34,7 @@ def read_npz(stream: IO[bytes], options: ReadOptions) -> Table:
     """Read every array of a NumPy archive."""
     with zipfile.ZipFile(stream) as archive:
         members = [name for name in archive.namelist() if name.endswith(".npy")]
-        if "ergodica.npy" in members:
+        if f"{RESULT_HEADER}.npy" in members:
             raise InputError(
                 "the file is a result that ergodica saved, and this needs the data file itself; "
                 "eg.load opens a result"

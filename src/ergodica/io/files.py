@@ -1,22 +1,28 @@
-"""Writing a file whole or not at all, and keeping two writers apart."""
+"""Writing a file whole or not at all."""
 
+import filecmp
 import os
 import secrets
 import shutil
 import signal
-import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from ergodica.errors import InputError
 
+# The array by which a saved result is told from other NumPy archives.
+RESULT_HEADER = "ergodica"
+
 
 @contextmanager
-def write_whole(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a binary file that takes the place of `path` only once it is complete and on disk."""
+def write_whole(path: str | os.PathLike[str], keep_other: bool = False) -> Iterator[BinaryIO]:
+    """Open a binary file that takes the place of `path` only once it is complete and on disk.
+
+    With `keep_other`, a file that has other contents is refused, and not replaced.
+    """
     try:
         if Path(path).exists() and not Path(path).is_file():
             # A pipe or a device, such as /dev/stdout, must be written to and not replaced.
@@ -33,6 +39,12 @@ def write_whole(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
+            occupied = keep_other and target.exists() and target.stat().st_size
+            if occupied and not filecmp.cmp(draft, target, shallow=False):
+                raise InputError(
+                    f"cannot write {path}: it exists and holds other values; choose another name, "
+                    "or delete it first"
+                )
             draft.replace(target)
     except BrokenPipeError:
         raise
@@ -65,36 +77,3 @@ def _removed_afterwards(path: Path) -> Iterator[None]:
         path.unlink(missing_ok=True)
         for number in fatal:
             signal.signal(number, signal.SIG_DFL)
-
-
-@contextmanager
-def held_alone(path: Path, refusal: str) -> Iterator[None]:
-    """Lock a file, or raise `InputError(refusal)` if another writer holds it.
-
-    The file is made if need be, and removed if it is left empty. The lock ends with the process, so
-    a crash leaves none behind. Windows, and file systems without locks, go unguarded.
-    """
-    try:
-        file = path.open("ab")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
-    with file:
-        if sys.platform == "win32":
-            file.close()  # or it could not be removed
-        else:
-            import fcntl
-
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(refusal) from None
-            except OSError:
-                pass
-            if os.fstat(file.fileno()).st_nlink == 0:  # its holder has only just removed it
-                raise InputError(refusal)
-        try:
-            yield
-        finally:
-            with suppress(FileNotFoundError):
-                if path.stat().st_size == 0:
-                    path.unlink()

@@ -24,11 +24,10 @@ import numpy as np
 import ergodica
 from ergodica.checks import MAX_FILE_BYTES
 from ergodica.errors import InputError
-from ergodica.io.files import write_whole
+from ergodica.io.files import RESULT_HEADER, write_whole
 from ergodica.results import Result, Stored
 
 FORMAT_VERSION = 1
-_HEADER = "ergodica"
 # What zipfile, NumPy, json and the result types raise between them on a damaged file.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -72,7 +71,7 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
         "written_by": ergodica.__version__,
         "result": _encode(result, "result", arrays),
     }
-    arrays[_HEADER] = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
+    arrays[RESULT_HEADER] = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
     # Never write a file that `load` would refuse.
     _check_size(path, sum(array.nbytes + 1024 for array in arrays.values()))
     with write_whole(path) as stream:
@@ -104,7 +103,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         with stream, zipfile.ZipFile(stream) as archive:
             _check_size(path, sum(member.file_size for member in archive.infolist()))
-            header = json.loads(_read_array(archive, _HEADER).tobytes())
+            header = json.loads(_read_array(archive, RESULT_HEADER).tobytes())
             if header["format"] > FORMAT_VERSION:
                 raise InputError(
                     f"{path} has format {header['format']:d}, and this ergodica reads up to "
