@@ -42,7 +42,6 @@ def calls(monkeypatch):
 
     made = Calls()
     monkeypatch.setattr(workers, "_CALLS_PER_WORKER", 10**9)
-    monkeypatch.setattr(workers, "_can_fork", lambda: False)
     monkeypatch.setattr(findings.Question, "answer", answer)
     return made
 

@@ -50,8 +50,12 @@ def command(
       ergodica analyze --example henon --report henon.html
       ergodica analyze recording.csv --column voltage --report out.html
     """
+    from ergodica.cli.compile_ahead import compiling_ahead
+    from ergodica.compute.blocks import Run
+
     check_outputs([source.path], report=report, result=output, plot=plot)
-    analysis = eg.analyze(source.read(), **choices, **where)
+    with compiling_ahead(Run(**where).threads):
+        analysis = eg.analyze(source.read(), **choices, **where)
     if output:
         eg.save(analysis, output)
     if report:

@@ -135,7 +135,7 @@ def _walk(
     tree: Searchable, packet: Packet, queries: int, theiler: int, found: IntArray, best: FloatArray
 ) -> None:
     stack, last = packet.stack, found.shape[1] - 1
-    depth = _push(stack, 0, 0, len(tree.points), queries)
+    stack[0, 0], stack[0, 1], stack[0, 2], depth = 0, len(tree.points), queries, np.int64(1)
     while depth:
         depth -= 1
         first, stop, queries = stack[depth, 0], stack[depth, 1], stack[depth, 2]
