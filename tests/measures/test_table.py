@@ -9,6 +9,8 @@ import pytest
 import ergodica as eg
 from ergodica.cli.main import main
 from ergodica.measures.catalogue import MEASURES
+from ergodica.measures.table import overview
+from ergodica.series.series import Series
 
 HENON = eg.generate("henon", 600, rng=2, measurement_noise=0.05)[:, 0]
 every_measure = pytest.mark.parametrize("name", MEASURES)
@@ -39,24 +41,51 @@ def test_the_table_holds_what_the_function_and_its_test_give(name):
     ("x", "cause"),
     [
         (np.ones(500), "constant"),
-        (np.full(500, np.nan), "no values"),
-        ([], "no values"),
-        ([1.0, 2.0], "without a gap"),
-        (np.where(np.arange(600) % 2, HENON, np.nan), "without a gap"),
+        (np.full(500, np.nan), "no-values"),
+        ([], "no-values"),
+        ([1.0, 2.0], "too-short"),
+        (np.where(np.arange(600) % 2, HENON, np.nan), "too-short"),
         (eg.Recording(values=HENON, names=("x",), units=("",), times=np.arange(600.0)), "uneven"),
     ],
 )
 def test_an_undefined_measure_says_why(name, x, cause):
     found = getattr(eg, name)(x)
-    assert found.value is None and cause in found.reason
-    assert eg.measure(x, name, surrogates=2).reasons[name] == found.reason
+    assert found.value is None and found.reason_code == cause and found.reason
+    table = eg.measure(x, name, surrogates=2)
+    assert (table.reasons[name], table.reason_codes[name]) == (found.reason, cause)
 
 
 def test_particular_reasons():
-    assert "rounded" in eg.effective_dimension(HENON > 0).reason
-    assert "trend" in eg.dfa(np.arange(500), order=2).reason
-    assert "At scale 200" in eg.sample_entropy(HENON, scales=[1, 200]).reason
-    assert eg.recurrence(HENON, radius=1e-9).determinism is None
+    assert eg.effective_dimension(HENON > 0).reason_code == "coarse-rounding"
+    assert eg.dfa(np.arange(500), order=2).reason_code == "only-trend"
+    scaled = eg.sample_entropy(HENON, scales=[1, 200])
+    assert (scaled.reason_code, "200" in scaled.reason) == ("too-short", True)
+    apart = eg.recurrence(HENON, radius=1e-9)
+    assert (apart.determinism, apart.reason_code) == (None, "no-matches")
+    assert eg.recurrence(HENON, min_line=500).reason_code == "no-lines"
+    assert eg.measure(HENON, {"f": lambda x: np.inf}).reason_codes == {"f": "not-finite"}
+    assert eg.measure(HENON).reason_codes == {}
+
+
+def test_the_overview_of_a_long_record_covers_it_and_says_so():
+    noise = np.random.default_rng(0).normal(size=40_000)
+    series = Series.of(np.append(np.sin(0.3 * np.arange(10_000)), noise))
+    table = overview(series, 0, workers=1)
+    assert table.values["permutation_entropy"] > 0.9  # the cycle alone gives 0.55
+    assert "10,000 of the 50,000" in table.notes[0]
+
+
+def test_values_that_iaaft_leaves_out_are_named():
+    lengths = []
+
+    def count(x):
+        lengths.append(np.isfinite(x).sum())
+        return x[np.isfinite(x)][1]
+
+    test = eg.surrogate_test(HENON, statistic=count, kind="iaaft", n=1, workers=1)
+    assert f"{len(HENON) - lengths[0]} of the {len(HENON)}" in test.notes[-1]
+    assert eg.measure(HENON, "dfa", surrogates=1, kind="iaaft").notes[-1] == test.notes[-1]
+    assert not eg.measure(HENON, "dfa", surrogates=1).notes
 
 
 @every_measure

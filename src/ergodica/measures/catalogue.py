@@ -71,14 +71,15 @@ class Measure:
         taken = {name: value for name, value in where.items() if self.takes(name)}
         return replace(self, options={**self.options, **taken})
 
-    def evaluate(self, series: Series) -> tuple[list[float], str]:
-        """Return the numbers, with NaN for those that are undefined, and the reason for those."""
+    def evaluate(self, series: Series) -> tuple[list[float], str, str]:
+        """Return the numbers, with NaN for the undefined, and the reason for those and its code."""
         values = series.values[:, 0] if series.columns == 1 else series.values
         found = self.function(series if self.source else values.copy(), **self.options)
         numbers = [self._number(getattr(found, each.field, found)) for each in self.statistics]
         if not any(map(math.isnan, numbers)):
-            return numbers, ""
-        return numbers, getattr(found, "reason", "") or "The function gave no finite number."
+            return numbers, "", ""
+        reason = getattr(found, "reason", "") or "The function gave no finite number."
+        return numbers, reason, getattr(found, "reason_code", "") or "not-finite"
 
     def _number(self, value: object) -> float:
         if getattr(value, "size", None) == 1:

@@ -17,7 +17,7 @@ from ergodica.series.values import standardise
 
 # Four to an octave. Below 8 white noise reads high; 64 is Peng's longest, and fits four times into
 # five minutes of heartbeats.
-WINDOWS = (8, 10, 11, 13, 16, 19, 23, 27, 32, 38, 45, 54, 64)
+WINDOWS = tuple(np.geomspace(8, 64, 13).round().astype(int).tolist())
 MAX_WINDOW_SIZES = 1000
 _MOST_ORDER = 4
 _LEAST_WINDOWS = 4  # of one size: Kantelhardt et al. (2002) stop at N / 4
@@ -31,6 +31,7 @@ class Fluctuation(Result):
     Attributes:
         value: The exponent α, the slope of ln F against ln n; None if it is undefined.
         reason: Why it is undefined, or "".
+        reason_code: The same as a short code, for programs.
         windows: The window sizes n, in samples.
         fluctuations: F(n), in the data's units; NaN where no window fits.
     """
@@ -39,6 +40,7 @@ class Fluctuation(Result):
     reason: str
     windows: IntArray
     fluctuations: FloatArray
+    reason_code: str = ""
 
     headline = ("value", "reason")
 
@@ -81,17 +83,18 @@ def dfa(x: Data, *, windows: Iterable[int] = WINDOWS, order: int = 1) -> Fluctua
     listed = whole_numbers("windows", windows, least=order + 2, longest=MAX_WINDOW_SIZES)
     if len(sizes := np.array(sorted(set(listed)))) < 2:
         raise InputError("windows must hold at least two different sizes")
-    curve, value, reason = np.full(len(sizes), np.nan), None, ""
+    curve, value, reason, code = np.full(len(sizes), np.nan), None, "", ""
     try:
         scores, _, spread = standardise(samples_of(series))
         fewest = _fluctuations(scores.ravel(), sizes, order, curve)
         standard, curve = curve, curve * spread
         value = _exponent(sizes, standard, fewest)
     except UndefinedError as error:
-        reason = str(error)
+        reason, code = str(error), error.code
     return Fluctuation(
         value=value,
         reason=reason,
+        reason_code=code,
         windows=sizes,
         fluctuations=curve,
         settings={"windows": tuple(sizes.tolist()), "order": order},
@@ -102,11 +105,14 @@ def dfa(x: Data, *, windows: Iterable[int] = WINDOWS, order: int = 1) -> Fluctua
 def _exponent(sizes: IntArray, curve: FloatArray, fewest: int) -> float:
     if fewest < _LEAST_WINDOWS:
         raise UndefinedError(
+            "too-short",
             f"It needs {_LEAST_WINDOWS} windows of {sizes[-1]:,} values without a gap, "
-            f"and the series holds {fewest}."
+            f"and the series holds {fewest}.",
         )
     if (curve < _ROUNDING * sizes).any():
-        raise UndefinedError("Nothing is left once the trend of each window is taken away.")
+        raise UndefinedError(
+            "only-trend", "Nothing is left once the trend of each window is taken away."
+        )
     logs = np.log(sizes)
     logs -= logs.mean()
     return float(logs @ np.log(curve) / (logs @ logs))

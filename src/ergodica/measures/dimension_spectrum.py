@@ -16,6 +16,7 @@ from ergodica.compute.blocks import Run
 from ergodica.dimension.estimate import correlation_dimension
 from ergodica.dimension.result import DimensionEstimate, Verdict
 from ergodica.errors import InputError
+from ergodica.measures.ranking import NORMAL_95
 from ergodica.measures.scaling_fit import limiting_slope
 from ergodica.neighbours.point_counts import count_around
 from ergodica.neighbours.space import make_space
@@ -145,8 +146,8 @@ def dimension_spectrum(
     values, errors, curves = (np.array(part) for part in zip(*fits, strict=True))
     # What leaves the correlation dimension in doubt, or makes this fit miss it, moves every D_q.
     doubt, miss = np.ptp(estimate.interval) / 2, np.nan_to_num(second.value - estimate.value)
-    reach = np.sqrt((1.96 * errors) ** 2 + doubt**2 + miss**2)
-    values[~(np.hypot(1.96 * errors, miss) < _WIDEST * values)] = np.nan
+    reach = np.sqrt((NORMAL_95 * errors) ** 2 + doubt**2 + miss**2)
+    values[~(np.hypot(NORMAL_95 * errors, miss) < _WIDEST * values)] = np.nan
     missing = ", ".join(f"{order:g}" for order in orders[np.isnan(values)])
     reason = f" Too few scales are resolved for q = {missing}." if missing else ""
     return DimensionSpectrum(

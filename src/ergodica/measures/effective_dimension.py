@@ -5,7 +5,7 @@ from typing import Any
 
 from ergodica.checks import MAX_COORDINATES, one_of, positive_number, whole_number
 from ergodica.errors import InputError, TooShortError
-from ergodica.measures.inputs import THEILER, UndefinedError, notes_of, samples_of, too_short
+from ergodica.measures.inputs import DIM, THEILER, UndefinedError, notes_of, samples_of, too_short
 from ergodica.neighbours.curve import correlation_sum
 from ergodica.neighbours.space import METRICS
 from ergodica.results import Result, result
@@ -23,12 +23,14 @@ class EffectiveDimension(Result):
     Attributes:
         value: The slope between the two radii; None if it is undefined.
         reason: Why it is undefined, or "".
+        reason_code: The same as a short code, for programs.
         shares: C(r) at the two radii, or None if no pairs were counted.
     """
 
     value: float | None
     reason: str
     shares: tuple[float, float] | None
+    reason_code: str = ""
 
     headline = ("value", "reason")
 
@@ -36,7 +38,7 @@ class EffectiveDimension(Result):
 def effective_dimension(
     x: Data,
     *,
-    dim: int = 5,
+    dim: int = DIM,
     delay: int = 1,
     radii: tuple[float, float] = (0.5, 1.0),
     theiler: int = THEILER,
@@ -88,31 +90,34 @@ def effective_dimension(
     if low >= high:
         raise InputError(f"the first radius must be the smaller, not {low:g} and {high:g}")
     where: dict[str, Any] = {"workers": workers, "executor": executor, "progress": progress}
-    value, reason, shares = None, "", None
+    value, reason, code, shares = None, "", "", None
     try:
         samples_of(series)
         values, spread, step = without_units(series)
         if step > low * spread:
             raise UndefinedError(
+                "coarse-rounding",
                 f"The values are rounded to steps of {step / spread:.2g} standard deviations, "
-                f"which is more than the radius of {low:g}."
+                f"which is more than the radius of {low:g}.",
             )
         scaled = [low * spread, high * spread]
         curve = correlation_sum(values, scaled, precision=_PRECISION, **settings, **where)
         shares = float(curve.values[0]), float(curve.values[1])
         if curve.counts[0] < _LEAST_PAIRS:
             raise UndefinedError(
+                "no-matches",
                 f"Only {curve.counts[0]} pairs are within {low:g} standard deviations; "
-                "it needs more values, larger radii or fewer coordinates."
+                "it needs more values, larger radii or fewer coordinates.",
             )
         value = math.log(shares[1] / shares[0]) / math.log(high / low)
     except TooShortError:
-        reason = str(too_short((dim - 1) * delay + theiler + 2))
+        reason, code = str(too_short((dim - 1) * delay + theiler + 2)), "too-short"
     except UndefinedError as error:
-        reason = str(error)
+        reason, code = str(error), error.code
     return EffectiveDimension(
         value=value,
         reason=reason,
+        reason_code=code,
         shares=shares,
         settings=settings | {"radii": (low, high)},
         notes=notes_of(series),

@@ -9,23 +9,34 @@ from ergodica.series.values import standardise
 THEILER = 25
 """The default Theiler window, in samples, as in Andrzejak et al.'s (2001) prediction error."""
 
+DIM = 5
+"""The default embedding dimension: enough to unfold an attractor of dimension 2."""
+
 
 class UndefinedError(Exception):
-    """The data cannot support a measure. Its result then has no value, and this as its reason."""
+    """The data do not define a measure. Its result then has no value, and says why.
+
+    Attributes:
+        code: The result's `reason_code`. The message is its `reason`.
+    """
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code
 
 
 def samples_of(series: Series) -> FloatArray:
     """Return the (N, k) samples, or raise `UndefinedError` if they are uneven, or never vary."""
     if series.uneven:
-        raise UndefinedError(UNEVEN_REASON)
+        raise UndefinedError("uneven", UNEVEN_REASON)
     values = series.values
     # The first two rows settle most series.
     if len(values) > 1 and abs(values[0, 0].item() - values[1, 0].item()) > 0:
         return values
     if np.isnan(values).all():
-        raise UndefinedError("There are no values.")
+        raise UndefinedError("no-values", "There are no values.")
     if (np.nanmin(values, axis=0) == np.nanmax(values, axis=0)).all():
-        raise UndefinedError("The values are constant.")
+        raise UndefinedError("constant", "The values are constant.")
     return values
 
 
@@ -41,4 +52,6 @@ def notes_of(series: Series) -> tuple[str, ...]:
 
 def too_short(needed: int) -> UndefinedError:
     """Return the error for a series with too few values in a row."""
-    return UndefinedError(f"These settings need at least {needed:,} values without a gap.")
+    return UndefinedError(
+        "too-short", f"These settings need at least {needed:,} values without a gap."
+    )

@@ -22,12 +22,14 @@ class PermutationEntropy(Result):
     Attributes:
         value: From 0 to 1, as a share of ln(dim!); None if it is undefined.
         reason: Why it is undefined, or "".
+        reason_code: The same as a short code, for programs.
         counts: How often each pattern of ranks occurs, in the order of `itertools.permutations`.
     """
 
     value: float | None
     reason: str
     counts: IntArray
+    reason_code: str = ""
 
     headline = ("value", "reason")
 
@@ -65,17 +67,19 @@ def permutation_entropy(x: Data, dim: int = 3, delay: int = 1) -> PermutationEnt
     delay = whole_number("delay", delay)
     counts = np.zeros(math.factorial(dim), np.int64)
     try:
-        value, reason = _entropy(samples_of(series).ravel(), dim, delay, counts), ""
+        value, reason, code = _entropy(samples_of(series).ravel(), dim, delay, counts), "", ""
         if math.isnan(value):
             raise UndefinedError(
+                "too-short",
                 f"There are {len(counts):,} patterns to tell apart, and only {counts.sum():,} "
-                f"runs of {(dim - 1) * delay + 1:,} values without a gap."
+                f"runs of {(dim - 1) * delay + 1:,} values without a gap.",
             )
     except UndefinedError as error:
-        value, reason = math.nan, str(error)
+        value, reason, code = math.nan, str(error), error.code
     return PermutationEntropy(
         value=None if reason else value,
         reason=reason,
+        reason_code=code,
         counts=counts,
         settings={"dim": dim, "delay": delay},
         notes=notes_of(series),

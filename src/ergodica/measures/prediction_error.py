@@ -7,7 +7,7 @@ import numpy as np
 from ergodica.checks import MAX_COORDINATES, MAX_VALUES, whole_number
 from ergodica.compute.blocks import Run
 from ergodica.errors import InputError
-from ergodica.measures.inputs import THEILER, UndefinedError, notes_of, samples_of, too_short
+from ergodica.measures.inputs import DIM, THEILER, UndefinedError, notes_of, samples_of, too_short
 from ergodica.neighbours.nearest import MAX_NEIGHBOURS, NeighbourIndex
 from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
@@ -22,10 +22,12 @@ class PredictionError(Result):
     Attributes:
         value: Its root mean square, over that of forecasting the mean; None if it is undefined.
         reason: Why it is undefined, or "".
+        reason_code: The same as a short code, for programs.
     """
 
     value: float | None
     reason: str
+    reason_code: str = ""
 
     headline = ("value", "reason")
 
@@ -33,7 +35,7 @@ class PredictionError(Result):
 def prediction_error(
     x: Data,
     *,
-    dim: int = 5,
+    dim: int = DIM,
     delay: int = 1,
     horizon: int = 1,
     k: int = 10,
@@ -79,12 +81,13 @@ def prediction_error(
     if (size := len(series.values) * max(k, dim)) > MAX_VALUES:
         raise InputError(f"the search would hold {size:,} values; the limit is {MAX_VALUES:,}")
     try:
-        value, reason = _error(series, dim, delay, horizon, k, theiler, run), ""
+        value, reason, code = _error(series, dim, delay, horizon, k, theiler, run), "", ""
     except UndefinedError as error:
-        value, reason = None, str(error)
+        value, reason, code = None, str(error), error.code
     return PredictionError(
         value=value,
         reason=reason,
+        reason_code=code,
         settings={"dim": dim, "delay": delay, "horizon": horizon, "k": k, "theiler": theiler},
         notes=notes_of(series),
     )
@@ -103,6 +106,6 @@ def _error(
     neighbours, futures = index.among_themselves(k, theiler, run).indices[times], values[reach:, 0]
     actual = futures[times]
     if actual.min() == actual.max():
-        raise UndefinedError("The values to forecast are constant.")
+        raise UndefinedError("constant", "The values to forecast are constant.")
     errors = futures[neighbours].mean(axis=1) - actual
     return float(np.sqrt(np.mean(errors**2) / actual.var()))

@@ -1,6 +1,7 @@
 """Statistics of surrogates, and where those of the data stand among them."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from ergodica.series.surrogates import NULL_HYPOTHESES, Draw
 
 ALTERNATIVES = ("less", "greater", "two-sided")
 LEVEL = 0.05
+"""The significance level of every test, and what a 95% interval leaves out."""
+NORMAL_95 = NormalDist().inv_cdf(1 - LEVEL / 2)
+LEAST_SURROGATES = round(1 / LEVEL) - 1  # the fewest whose p-value can reach the level
 _TIE = 1e-9  # relative; ties, which are exact on a periodic series, count against rejection
 
 
@@ -60,8 +64,11 @@ def z_score(statistic: float, others: FloatArray) -> float | None:
 
 def conclusion(p_value: float, n: int, kind: str, drifts: bool) -> str:
     """Return what the outcome of a test shows, and what it does not."""
-    if 1 / (n + 1) > LEVEL:
-        return f"With {n} surrogates no outcome can reach the 5% level; use at least 19."
+    if n < LEAST_SURROGATES:
+        return (
+            f"With {n} surrogates no outcome can reach the {LEVEL:.0%} level; "
+            f"use at least {LEAST_SURROGATES}."
+        )
     null, linear = NULL_HYPOTHESES[kind], kind in ("linear", "iaaft")
     if p_value > LEVEL and linear:
         return (

@@ -38,6 +38,7 @@ class Recurrence(Result):
         diagonal_lines, vertical_lines: Entry n is the number of lines of n points in the plot.
         image: The plot: the share of the pairs in each of up to 512 × 512 pixels that recur.
         length: The number of times along a side of the plot.
+        reason_code: `reason` as a short code, for programs.
     """
 
     rate: float | None = None
@@ -53,6 +54,7 @@ class Recurrence(Result):
     vertical_lines: IntArray = field(default_factory=lambda: np.zeros(1, np.int64))
     image: FloatArray = field(default_factory=lambda: np.zeros((0, 0)))
     length: int = 0
+    reason_code: str = ""
 
     headline = ("rate", "determinism", "laminarity", "reason")
     bulky = ("image",)
@@ -128,7 +130,7 @@ def recurrence(
     try:
         found = _measures(*_lines(samples_of(series), run=run, **settings), min_line)
     except UndefinedError as error:
-        found = {"reason": str(error)}
+        found = {"reason": str(error), "reason_code": error.code}
     if radius is None:
         settings["radius_in_standard_deviations"] = _RADIUS
     return Recurrence(**found, settings=settings | {"min_line": min_line}, notes=notes_of(series))
@@ -171,7 +173,8 @@ def _measures(lines: Lines, pairs: int, min_line: int) -> dict[str, Any]:
         "length": len(lines.pixel),
     }
     if not recurrences:
-        return found | {"reason": "No two times recur; it needs more values or a larger radius."}
+        reason = "No two times recur; it needs more values or a larger radius."
+        return found | {"reason": reason, "reason_code": "no-matches"}
     kinds = (
         ("diagonal", diagonal, "determinism", "mean_line", "longest_line"),
         ("vertical", vertical, "laminarity", "trapping_time", "longest_vertical"),
@@ -183,6 +186,7 @@ def _measures(lines: Lines, pairs: int, min_line: int) -> dict[str, Any]:
             found[mean] = float(points / number)
         else:
             found.setdefault("reason", f"No {kind} line has {min_line} points.")
+            found["reason_code"] = "no-lines"
     if len(long := diagonal[min_line:][diagonal[min_line:] > 0]):
         found["entropy"] = float((long * np.log(long.sum() / long)).sum() / long.sum())
     return found

@@ -26,6 +26,7 @@ class SampleEntropy(Result):
     Attributes:
         value: In nats, at the first of `scales`; None if it is undefined.
         reason: Why `value`, or the first of `values` that is NaN, is undefined; or "".
+        reason_code: The same as a short code, for programs.
         scales: How many samples were averaged into one.
         values: The entropy at each scale.
         matches: (scales, 2): the pairs that match over `dim` values, and over one more.
@@ -36,6 +37,7 @@ class SampleEntropy(Result):
     scales: IntArray
     values: FloatArray
     matches: IntArray
+    reason_code: str = ""
 
     headline = ("value", "reason")
 
@@ -99,7 +101,7 @@ def sample_entropy(
     sizes = whole_numbers("scales", scales, longest=MAX_SCALES)
 
     values, matches = np.full(len(sizes), np.nan), np.zeros((len(sizes), 2), np.int64)
-    reason, scores = "", None
+    reason, code, scores = "", "", None
     for row, size in enumerate(sizes):
         try:
             scores = scores_of(series) if scores is None else scores
@@ -107,9 +109,11 @@ def sample_entropy(
             values[row] = _entropy(int(matches[row, 0]), int(matches[row, 1]), dim)
         except UndefinedError as error:
             reason = reason or f"At scale {size}: " * (size > 1) + str(error)
+            code = code or error.code
     return SampleEntropy(
         value=None if math.isnan(values[0]) else float(values[0]),
         reason=reason,
+        reason_code=code,
         scales=np.array(sizes),
         values=values,
         matches=matches,
@@ -141,7 +145,8 @@ def _matches(
 def _entropy(shorter: int, longer: int, dim: int) -> float:
     if not longer:
         raise UndefinedError(
+            "no-matches",
             f"No two stretches of {dim + (shorter > 0)} values match; "
-            "it needs more values or a wider tolerance."
+            "it needs more values or a wider tolerance.",
         )
     return math.log(shorter / longer)

@@ -4,7 +4,6 @@ The curve is a line plus Gaussian processes for what disturbs it. Each choice of
 the ripple's period is one linear model, and the models are weighted by their marginal likelihoods.
 """
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +13,9 @@ from ergodica.arrays import FloatArray
 # In ln r. A self-similar set repeats when it shrinks by its ratio: here, from 1 / 1.8 to 1 / 12.
 _PERIODS = np.geomspace(0.6, 2.5, 72)
 _RIPPLE = 0.05  # the middle-thirds set has about this much
-_WOBBLES = (0.002, 0.008, 0.03)  # irregular ripple, at every scale
-_SHAPES = (0.01, 0.1, 0.5)  # the set's overall shape, which fades in proportion to r
+_WOBBLE = 0.002  # irregular ripple, at every scale
+_SHAPES = (0.01, 0.1)  # the set's overall shape, which fades in proportion to r
 _EDGE = 0.2  # a ball that sticks out of the set loses about r / (the set's width)
-_SLOW_EDGE = 0.03  # the same for an edge that fades as √r
-_LEAST_ERROR = 0.001
 
 
 class Slope(NamedTuple):
@@ -40,8 +37,7 @@ def limiting_slope(
         np.outer(errors, errors) * np.exp(-apart)
         + np.outer(bias, bias) * np.exp(-apart / 4)
         + _EDGE**2 * np.outer(radii, radii)
-        + _SLOW_EDGE**2 * np.sqrt(np.outer(radii, radii))
-        + _LEAST_ERROR**2 * np.eye(len(radii))
+        + _WOBBLE**2 * (smooth + np.eye(len(radii)) / 4)
     )
     sines = np.sin(np.pi * apart / _PERIODS[:, None, None])
     ripples = _RIPPLE**2 * np.concatenate((np.exp(-4 * sines**2), [0 * apart]))
@@ -49,9 +45,8 @@ def limiting_slope(
     log_prior = np.append(np.full(len(_PERIODS), -np.log(len(_PERIODS))), 0)
     design = np.column_stack((np.ones(len(logs)), logs - logs.mean()))
     weights, variances, evidence = [], [], []
-    for wobble, shape in itertools.product(_WOBBLES, _SHAPES):
-        irregular = (wobble**2 + shape**2 * np.outer(radii, radii)) * smooth
-        covariance = fixed + irregular + (wobble / 2) ** 2 * np.eye(len(radii)) + ripples
+    for shape in _SHAPES:
+        covariance = fixed + shape**2 * np.outer(radii, radii) * smooth + ripples
         solved = np.linalg.solve(covariance, np.column_stack((design, curve)))
         spread = np.linalg.inv(design.T @ solved[..., :2])
         estimator = spread @ solved[..., :2].mT
@@ -59,7 +54,7 @@ def limiting_slope(
         volume = np.linalg.slogdet(covariance)[1] - np.linalg.slogdet(spread)[1]
         weights.append(estimator[:, 1])
         # A slope that wobbles over an e-fold may wander as much beyond the radii that are seen.
-        variances.append(spread[:, 1, 1] + wobble**2)
+        variances.append(spread[:, 1, 1] + _WOBBLE**2)
         evidence.append(log_prior - (misfit + volume) / 2)
     posterior = np.exp(np.ravel(evidence) - np.max(evidence))
     posterior /= posterior.sum()

@@ -17,6 +17,7 @@ from ergodica.dimension.plan import Plan, make_plan
 from ergodica.errors import InputError
 from ergodica.measures import ranking
 from ergodica.measures.catalogue import Function, Measure, Statistic, chosen_statistic
+from ergodica.measures.inputs import DIM
 from ergodica.results import Result, result
 from ergodica.series.latent import normal_scores
 from ergodica.series.series import Data, Series
@@ -24,12 +25,10 @@ from ergodica.series.surrogates import NULL_HYPOTHESES, Draw, surrogate_maker
 
 SLOPE = "slope of the correlation integral"
 
-_DIM = 5
 _CLOSE_SHARE = 0.01  # of the pairs, whose distances make the statistic
 _CLOSE_PAIRS = 4000
 _LEAST_TRIMMED = 40  # values in a stretch
 _LENGTHS_TRIED = 48
-_STARTS_TRIED = 5000
 
 
 @result
@@ -131,7 +130,7 @@ def surrogate_test(
             settings, notes = dict(measure.options), ()
         ((name, side),) = measure.columns.items()
         compared, draw = prepare(series, kind)
-        (own,), reason = measure.on(run).evaluate(compared)
+        (own,), reason, _ = measure.on(run).evaluate(compared)
         if math.isnan(own):
             raise InputError(
                 "too few distinct delay vectors are left to compare with surrogates"
@@ -149,7 +148,7 @@ def surrogate_test(
         name=name,
         kind=kind,
         settings={"n": n, **settings, "alternative": alternative},
-        notes=(*series.quality.notes, *notes),
+        notes=(*series.quality.notes, *notes, *trimming_notes(series, compared)),
     )
 
 
@@ -163,6 +162,16 @@ def prepare(series: Series, kind: str) -> tuple[Series, Draw]:
     return series, surrogate_maker(series, kind)
 
 
+def trimming_notes(series: Series, compared: Series) -> tuple[str, ...]:
+    """Return a note on the values that `prepare` left out, if it did."""
+    whole = series.quality.count
+    if not (left_out := whole - compared.quality.count):
+        return ()
+    return (
+        f"To match its ends for IAAFT, the test left out {left_out:,} of the {whole:,} values.",
+    )
+
+
 def _with_options(measure: Measure, options: dict[str, int | None]) -> Measure:
     given = {name: value for name, value in options.items() if value is not None}
     if refused := [name for name in given if not measure.takes(name)]:
@@ -173,7 +182,7 @@ def _with_options(measure: Measure, options: dict[str, int | None]) -> Measure:
 def _slope_measure(
     series: Series, dim: int | None, delay: int | None, theiler: int | None
 ) -> tuple[Measure, Plan]:
-    dim = _DIM if dim is None else whole_number("dim", dim, least=2, most=MAX_COORDINATES)
+    dim = DIM if dim is None else whole_number("dim", dim, least=2, most=MAX_COORDINATES)
     delay = None if delay is None else whole_number("delay", delay)
     theiler = None if theiler is None else whole_number("theiler", theiler, least=0)
     plan = make_plan(series.values, series.quality, (dim,), delay, theiler)
@@ -217,7 +226,7 @@ def _fast_lengths(whole: int) -> list[int]:
 
 def _best_start(record: FloatArray, length: int) -> tuple[float, int, int]:
     """Return the least jump and kink between the ends of a piece, its start, and its length."""
-    late, early = record[length:][:_STARTS_TRIED], record[: len(record) - length][:_STARTS_TRIED]
+    late, early = record[length:], record[: len(record) - length]
     jump = late - early
     mismatch = np.square(jump[:-1]) + np.square(np.diff(jump))
     return float(mismatch.min()), int(mismatch.argmin()), length

@@ -13,13 +13,12 @@ from ergodica.compute.blocks import Run
 from ergodica.errors import InputError
 from ergodica.measures import ranking
 from ergodica.measures.catalogue import Choice, Measure, chosen_measures
-from ergodica.measures.surrogate_test import prepare
+from ergodica.measures.surrogate_test import prepare, trimming_notes
 from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
 from ergodica.series.surrogates import NULL_HYPOTHESES
 
 _OVERVIEW_VALUES = 10_000  # about a second, with the surrogates
-_OVERVIEW_SURROGATES = 19  # the fewest that can reach the 5% level
 
 
 @result
@@ -34,6 +33,7 @@ class Measures(Result):
         surrogate_values: With surrogates: their values.
         p_value: With surrogates: one p-value for all the measures together, or None.
         conclusion: What it shows, or why there was no test.
+        reason_codes: The short code of each of `reasons`, for programs.
     """
 
     values: dict[str, float | None]
@@ -43,6 +43,7 @@ class Measures(Result):
     surrogate_values: dict[str, FloatArray] = field(default_factory=dict)
     p_value: float | None = None
     conclusion: str = ""
+    reason_codes: dict[str, str] = field(default_factory=dict)
 
     headline = ("values", "p_value")
     bulky = ("surrogate_values",)
@@ -114,12 +115,9 @@ def overview(series: Series, surrogates: int, **where: Any) -> Measures | None:
     """Return every measure for a report, tested, at a bounded cost; None if none is defined."""
     if series.columns > 1:
         return None
-    start = int(np.isfinite(series.values[:, 0]).argmax()) if series.quality.count else 0
-    notes: tuple[str, ...] = ()
-    if len(series.values) - start > _OVERVIEW_VALUES and not series.uneven:
-        series = Series.of(series.values[start : start + _OVERVIEW_VALUES])
-        notes = (f"The measures are those of the first {_OVERVIEW_VALUES:,} samples.",)
-    table = measure(series, surrogates=max(surrogates, _OVERVIEW_SURROGATES), **where)
+    part = series if series.uneven else series.excerpts(_OVERVIEW_VALUES, "the measures")
+    table = measure(part, surrogates=max(surrogates, ranking.LEAST_SURROGATES), **where)
+    notes = part.omissions[len(series.omissions) :]  # the rest are the analysis's own
     return replace(table, notes=notes) if len(table.reasons) < len(table.values) else None
 
 
@@ -127,7 +125,7 @@ def measure_series(
     series: Series, measures: Sequence[Measure], surrogates: int, kind: str, rng: Seed, run: Run
 ) -> Measures:
     """Return what `measure` does, for options that are already checked."""
-    values, reasons = _evaluated(series, measures, run)
+    values, reasons, codes = _evaluated(series, measures, run)
     usable = [each for each in measures if any(name not in reasons for name in each.columns)]
     tests: dict[str, Any] = {}
     if surrogates and usable:
@@ -138,26 +136,27 @@ def measure_series(
     return Measures(
         values={name: None if name in reasons else value for name, value in values.items()},
         reasons=reasons,
+        reason_codes=codes,
+        notes=(*series.notes, *tests.pop("notes", ())),
         **tests,
         settings={"surrogates": surrogates, "kind": kind} if surrogates else {},
-        notes=series.notes,
     )
 
 
 def _evaluated(
     series: Series, measures: Sequence[Measure], run: Run
-) -> tuple[dict[str, float], dict[str, str]]:
-    values, reasons = {}, {}
+) -> tuple[dict[str, float], dict[str, str], dict[str, str]]:
+    values, reasons, codes = {}, {}, {}
     for each in measures:
         try:
-            numbers, reason = each.on(run).evaluate(series)
+            numbers, reason, code = each.on(run).evaluate(series)
         except InputError as error:
-            numbers, reason = [math.nan] * len(each.columns), f"Refused: {error}."
+            numbers, reason, code = [math.nan] * len(each.columns), f"Refused: {error}.", "refused"
         for name, number in zip(each.columns, numbers, strict=True):
             values[name] = number
             if math.isnan(number):
-                reasons[name] = reason
-    return values, reasons
+                reasons[name], codes[name] = reason, code
+    return values, reasons, codes
 
 
 def _tests(
@@ -190,5 +189,6 @@ def _tests(
         "p_values": {name: ranking.rank_p_value(each) for name, each in scores.items()},
         "surrogate_values": others,
         "p_value": p_value,
+        "notes": trimming_notes(series, compared),
         "conclusion": ranking.conclusion(p_value, n, kind, series.quality.drifts),
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import ergodica as eg
+from ergodica.measures.ranking import LEVEL
 from ergodica.report.findings import Finding
 
 _HEADLINES = {
@@ -13,7 +14,6 @@ _HEADLINES = {
     "noise": "The series behaves as noise",
     "undetermined": "The data do not show whether the series is chaotic",
 }
-_SIGNIFICANT = 0.05
 _GAIN = 0.98  # of a baseline's error; a back-test reports no smaller gain
 
 CHAOS_REFERENCES = {
@@ -108,7 +108,7 @@ def _beside(exponent: eg.LyapunovExponent, analysis: eg.Analysis) -> list[str]:
     elif verdict in ("noise", "undetermined") and dimension.value is not None:
         sentences.append("A dimension alone does not show chaos.")
     tests = (analysis.surrogates, analysis.measures)
-    rejections = {t.p_value <= _SIGNIFICANT for t in tests if t and t.p_value is not None}
+    rejections = {t.p_value <= LEVEL for t in tests if t and t.p_value is not None}
     if verdict == "regular" and False in rejections:
         sentences.append("A periodic signal looks like its surrogates, so they cannot show it.")
     elif verdict != "noise" and False in rejections:
