@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from ergodica.errors import InputError
-from ergodica.io.files import RESULT_HEADER, write_whole
+from ergodica.io.files import PEEKED_BYTES, RESULT_HEADER, write_whole
 
 if TYPE_CHECKING:
     from ergodica.arrays import FloatArray
@@ -96,12 +96,12 @@ def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None
 def is_of_kind(path: Path, kind: str) -> bool:
     """Return whether a file is an output of this kind."""
     with path.open("rb") as file:
-        if re.match(_KINDS[kind][1], file.read(4096), re.IGNORECASE) is None:
+        if re.match(_KINDS[kind][1], file.read(PEEKED_BYTES), re.IGNORECASE) is None:
             return False
         if kind != "result":
             return True
         # NumPy's archives of data start alike. A zip file ends with the names of its members.
-        file.seek(max(0, path.stat().st_size - 4096))
+        file.seek(max(0, path.stat().st_size - PEEKED_BYTES))
         return f"{RESULT_HEADER}.npy".encode() in file.read()
 
 

@@ -18,6 +18,8 @@ import numpy as np
 from numba.core import caching, serialize
 
 _SUFFIX = ".kernel"
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_NAME_DIGITS = 16  # of each hash in a file's name; Windows limits the length of a path
 
 
 def _source_digest() -> str:
@@ -27,7 +29,7 @@ def _source_digest() -> str:
     for path in sorted(root.rglob("*.py")):
         with contextlib.suppress(OSError):  # an editor's lock file is a link to nothing
             digest.update(b"%s\0%s\0" % (bytes(path.relative_to(root)), path.read_bytes()))
-    return digest.hexdigest()[:16]
+    return digest.hexdigest()[:_NAME_DIGITS]
 
 
 _SOURCE = _source_digest()
@@ -58,7 +60,7 @@ class _Files(caching.IndexDataCacheFile):  # type: ignore[misc]
             content = self._path(key).read_bytes()
         except OSError:
             return None
-        checksum, pickled = content[:32], content[32:]
+        checksum, pickled = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
         if checksum != hashlib.sha256(pickled).digest():
             return None
         saved_key, code = pickle.loads(pickled)
@@ -76,5 +78,5 @@ class _Files(caching.IndexDataCacheFile):  # type: ignore[misc]
 
     def _path(self, key: Any) -> Path:
         versions = numba.__version__, llvmlite.__version__, np.__version__
-        entry = hashlib.sha256(repr((key, versions)).encode()).hexdigest()[:16]
+        entry = hashlib.sha256(repr((key, versions)).encode()).hexdigest()[:_NAME_DIGITS]
         return self.folder / f"{self.function}.{_SOURCE}.{entry}{_SUFFIX}"

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ergodica.errors import InputError
 from ergodica.io.arrays import table_of
-from ergodica.io.files import RESULT_HEADER
+from ergodica.io.files import PEEKED_BYTES, RESULT_HEADER
 from ergodica.io.options import ReadOptions
 from ergodica.io.table import Table, check_size, check_unpacked, check_width, listing
 from ergodica.tables.dates import from_origin, is_daily
@@ -94,7 +94,9 @@ def _matlab_sizes(stream: IO[bytes]) -> Iterator[int]:
         kind, size = tag.unpack(start)
         end = stream.tell() + size
         if kind == _MATLAB_COMPRESSED:
-            _, size = tag.unpack(zlib.decompressobj().decompress(stream.read(4096), tag.size))
+            _, size = tag.unpack(
+                zlib.decompressobj().decompress(stream.read(PEEKED_BYTES), tag.size)
+            )
         yield size
         stream.seek(end)
 

@@ -14,6 +14,7 @@ from ergodica.io.text.cells import number
 from ergodica.tables.arrangement import Arranged
 from ergodica.tables.clocks import is_named_as_time
 from ergodica.tables.columns import Column
+from ergodica.tables.dates import month_number
 from ergodica.tables.timeline import SECONDS
 
 
@@ -63,7 +64,7 @@ def along_rows(roles: Roles, columns: Sequence[Column], options: ReadOptions) ->
     if series.interval:
         read.interval, read.time_unit = series.interval / len(columns), series.time_unit
     if list(columns) == roles.months() and isinstance(series.end_time, float):
-        month = 12 * (int(series.end_time) - 1970 + 1) + last - series.values.size
+        month = month_number(int(series.end_time) + 1, 1) + last - series.values.size
         read.time_unit, read.end_time = "year", f"{np.datetime64(month, 'M')}-01"
     return read
 

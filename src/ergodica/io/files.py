@@ -15,6 +15,8 @@ from ergodica.errors import InputError
 
 # The array by which a saved result is told from other NumPy archives.
 RESULT_HEADER = "ergodica"
+PEEKED_BYTES = 4096  # enough to tell what a file is
+BYTES_AT_ONCE = 1 << 24
 
 
 @contextmanager

@@ -17,10 +17,12 @@ from typing import IO, Any, TypeAlias
 from ergodica.checks import MAX_FILE_BYTES
 from ergodica.errors import InputError
 from ergodica.io import binary, instruments
+from ergodica.io.files import BYTES_AT_ONCE, PEEKED_BYTES
 from ergodica.io.options import ReadOptions
 from ergodica.io.table import Table, check_unpacked, listing
 from ergodica.io.text.reader import read_text
 from ergodica.io.workbooks import read_spreadsheet
+from ergodica.tables.columns import LONGEST_LABEL
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | IO[str]
 _Reader: TypeAlias = Callable[[IO[bytes], ReadOptions], Table]
@@ -66,7 +68,7 @@ def load_table(source: Source, options: ReadOptions) -> Table:
         except InputError:
             raise
         except Exception as error:  # each library has errors of its own for a damaged file
-            cause = " ".join(re.sub(r"<[^>]*>", "", str(error)).split())[:120]
+            cause = " ".join(re.sub(r"<[^>]*>", "", str(error)).split())[:LONGEST_LABEL]
             raise InputError(
                 f"the {label} file is damaged or cut off ({cause or type(error).__name__})"
             ) from error
@@ -94,8 +96,8 @@ def _seekable(source: Source, stack: ExitStack) -> IO[bytes]:
         opened = source
     else:
         raise InputError(f"the source must be a path or an open file, not {type(source).__name__}")
-    copy = stack.enter_context(tempfile.SpooledTemporaryFile(max_size=1 << 26))  # noqa: SIM115
-    while piece := opened.read(1 << 20):
+    copy = stack.enter_context(tempfile.SpooledTemporaryFile(max_size=BYTES_AT_ONCE))  # noqa: SIM115
+    while piece := opened.read(BYTES_AT_ONCE):
         copy.write(piece.encode(errors="replace") if isinstance(piece, str) else piece)
         check_unpacked(copy.tell())
     copy.seek(0)
@@ -142,6 +144,6 @@ def _recognise(
 
 
 def _peek(stream: IO[bytes]) -> bytes:
-    start = stream.read(256)
+    start = stream.read(PEEKED_BYTES)
     stream.seek(0, io.SEEK_SET)
     return start

@@ -12,6 +12,7 @@ import numpy as np
 
 from ergodica.errors import InputError
 from ergodica.io.binary import library
+from ergodica.io.files import BYTES_AT_ONCE
 from ergodica.io.options import ReadOptions
 from ergodica.io.table import Table, check_size
 from ergodica.tables.columns import Column, column_of
@@ -110,7 +111,7 @@ def wfdb_header(path: Path) -> Path | None:
     if not header.is_file():
         return None
     with header.open(errors="replace") as text:
-        return header if header == path or path.name in text.read(1 << 20).split() else None
+        return header if header == path or path.name in text.read(BYTES_AT_ONCE).split() else None
 
 
 def read_wfdb(header: Path) -> Table:

@@ -10,7 +10,7 @@ from ergodica.arrays import BoolArray, FloatArray
 from ergodica.errors import InputError
 from ergodica.io.options import ColumnKey, ReadOptions, as_list
 from ergodica.io.table import Table, kinship, listing
-from ergodica.tables.clocks import Clock, clock_of, find_clocks
+from ergodica.tables.clocks import YEARS, Clock, clock_of, find_clocks
 from ergodica.tables.columns import Column
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -163,9 +163,10 @@ class Roles:
         if tuple(column.name[:3].lower() for column in named) == _MONTHS:
             return named
         years = self.table.columns[0].values
-        by_year = bool(self.clocks) and 1000 <= years[0] <= 2999 and years[0] % 1 == 0
-        if by_year and list(np.diff(years[:2])) == [1] and len(self.table.columns) in (13, 14):
-            months = self.table.columns[1:13]  # a thirteenth is the year's total or mean
+        by_year = bool(self.clocks) and years[0] in YEARS
+        spare = len(self.table.columns) - 1 - len(_MONTHS)  # one may be the year's total or mean
+        if by_year and list(np.diff(years[:2])) == [1] and spare in (0, 1):
+            months = self.table.columns[1:][: len(_MONTHS)]
             return months if re.fullmatch(r"|ja.*|\D*0?1", months[0].name.lower()) else []
         return []
 

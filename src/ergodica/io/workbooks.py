@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from ergodica.errors import InputError
 from ergodica.io.binary import library
+from ergodica.io.files import BYTES_AT_ONCE
 from ergodica.io.options import ReadOptions
 from ergodica.io.table import Table, check_size, listing
 from ergodica.io.text.reader import parse_text
@@ -60,7 +61,7 @@ def _check_extents(archive: zipfile.ZipFile) -> None:
         if name.startswith("xl/worksheets/"):
             width = height = 0
             with archive.open(name) as sheet:
-                while piece := sheet.read(1 << 24):
+                while piece := sheet.read(BYTES_AT_ONCE):
                     for letters, row in _FILLED_CELL.findall(piece):
                         # As base 36, the letters slightly overstate the column's number.
                         width, height = max(width, int(letters, 36) - 9), max(height, int(row))

@@ -41,7 +41,8 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 _FLOATS, _DOUBLES, _KEYS = _Vector(types.float32), _Vector(types.float64), _Vector(types.int16)
-_INTS, _SHORTS = ir.VectorType(ir.IntType(32), LANES), ir.VectorType(ir.IntType(16), LANES)
+_INT, _SHORT = ir.IntType(32), ir.IntType(16)
+_INTS, _SHORTS = ir.VectorType(_INT, LANES), ir.VectorType(_SHORT, LANES)
 
 
 def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
@@ -64,13 +65,11 @@ def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
 
 
 def _pick(builder: Any, one: Any, other: Any, lanes: Sequence[int]) -> Any:
-    return builder.shuffle_vector(
-        one, other, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
-    )
+    return builder.shuffle_vector(one, other, ir.VectorType(_INT, len(lanes))(list(lanes)))
 
 
 def _spread(builder: Any, value: Any, width: int = LANES) -> Any:
-    first = builder.insert_element(ir.VectorType(value.type, width)(None), value, ir.IntType(32)(0))
+    first = builder.insert_element(ir.VectorType(value.type, width)(None), value, _INT(0))
     return _pick(builder, first, first, [0] * width)
 
 
@@ -79,7 +78,7 @@ def _keys(builder: Any, floats: Any, origin: Any, shift: Any) -> Any:
     bits, half = builder.bitcast(floats, _INTS), LANES // 2
     first, second = (_pick(builder, bits, bits, range(i, i + half)) for i in (0, half))
     low = builder.lshr(first, _spread(builder, shift, half))
-    high = builder.shl(second, _spread(builder, builder.sub(shift.type(16), shift), half))
+    high = builder.shl(second, _spread(builder, builder.sub(shift.type(_SHORT.width), shift), half))
     low, high = builder.bitcast(low, _SHORTS), builder.bitcast(high, _SHORTS)
     keys = _pick(builder, low, high, [lane + LANES * (lane % 2) for lane in range(LANES)])
     return builder.sub(keys, _spread(builder, origin))
@@ -94,7 +93,7 @@ def _plus_below(builder: Any, counts: Any, keys: Any, key: Any) -> Any:
 def _sum_first(builder: Any, counts: Any, size: Any) -> Any:
     wanted = builder.icmp_signed("<", _SHORTS(list(range(LANES))), _spread(builder, size))
     counts = builder.select(wanted, counts, _SHORTS(None))
-    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i16", ir.IntType(16), counts)
+    return _call(builder, f"llvm.vector.reduce.add.v{LANES}i16", _SHORT, counts)
 
 
 def _mask_below(builder: Any, keys: Any, others: Any) -> Any:
@@ -126,12 +125,12 @@ def _least_of(builder: Any, values: Any, mask: Any) -> Any:
     while width := width // 2:
         low, high = (_pick(builder, values, values, range(i, i + width)) for i in (0, width))
         values = builder.select(builder.fcmp_ordered("<", low, high), low, high)
-    return builder.extract_element(values, ir.IntType(32)(0))
+    return builder.extract_element(values, _INT(0))
 
 
 def _reduction(name: str) -> Any:
     name = f"llvm.vector.reduce.{name}.v{LANES}i16"
-    return _operation(types.int16(_KEYS), lambda ll, a: _call(ll, name, ir.IntType(16), a))
+    return _operation(types.int16(_KEYS), lambda ll, a: _call(ll, name, _SHORT, a))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -211,5 +210,5 @@ least_of = _operation(types.float64(_DOUBLES, types.int64), _least_of)
 
 count_bits = _operation(types.int64(types.int64), lambda ll, mask: ll.ctpop(mask))
 first_bit = _operation(types.int64(types.int64), lambda ll, mask: ll.cttz(mask, cgutils.true_bit))
-float_bits = _operation(types.int32(types.float32), lambda ll, a: ll.bitcast(a, ir.IntType(32)))
+float_bits = _operation(types.int32(types.float32), lambda ll, a: ll.bitcast(a, _INT))
 double_bits = _operation(types.int64(types.float64), lambda ll, a: ll.bitcast(a, ir.IntType(64)))

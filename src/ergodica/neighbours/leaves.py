@@ -17,13 +17,13 @@ from ergodica.compute.kernels import inner_kernel, lean_kernel
 from ergodica.neighbours import lanes
 from ergodica.neighbours.lanes import LANES, below, count_bits, first_bit, load, store
 from ergodica.neighbours.space import Space
-from ergodica.neighbours.tree import SINGLE_SCALE, Tree, lane_of, node_index
+from ergodica.neighbours.tree import MOST_DEPTH, SINGLE_SCALE, Tree, lane_of, node_index
 
 _NEAREST, _FARTHEST = LANES * LANES, LANES * LANES + LANES  # rows of `Scratch.keys`
 _FEW_RADII = 4  # past this many, it pays to find each row's range of keys
-_PILOT_LEAVES = 24
+_SAMPLED_LEAVES = 24
 _WORK_PER_BLOCK = 200_000
-_MOST_LEAVES = 512  # in a block, in case the pilot missed a dense cluster
+_MOST_LEAVES = 512  # in a block, in case the sample missed a dense cluster
 
 
 class Scratch(NamedTuple):
@@ -51,7 +51,7 @@ class Scratch(NamedTuple):
 def make_scratch(space: Space, tree: Tree) -> Scratch:
     """Return working memory for one thread."""
     return Scratch(
-        np.empty((64, 4), np.int64),
+        np.empty((MOST_DEPTH, 4), np.int64),
         np.empty((tree.leaves_per_part, 3), np.int64),
         np.zeros(len(space.radii) + 1, np.int64),
         lanes.aligned((len(space.lags) * LANES,), np.float32),
@@ -65,7 +65,7 @@ def mean_partners(space: Space, tree: Tree, settle: bool) -> float:
     """Estimate, from a sample of leaves, with how many leaves each is compared point by point."""
     scratch = make_scratch(space, tree)
     # Steps of the golden ratio do not fall in step with the parts or the tree.
-    sample = (np.arange(_PILOT_LEAVES) * 0.6180339887 % 1 * len(tree.offsets)).astype(np.int64)
+    sample = (np.arange(_SAMPLED_LEAVES) * 0.6180339887 % 1 * len(tree.offsets)).astype(np.int64)
     return sum(_find_partners(space, tree, scratch, leaf, settle) for leaf in sample) / len(sample)
 
 

@@ -10,9 +10,8 @@ from ergodica.neighbours.lanes import LANES, at_most, count_bits, load
 from ergodica.neighbours.leaves import exact_separation
 from ergodica.neighbours.search import Searchable, extended, make_searchable
 from ergodica.neighbours.space import Space
-from ergodica.neighbours.tree import build_tree, node_index
-
-_POINTS_TIMES_CENTRES = 20_000_000  # in a block: some tens of milliseconds
+from ergodica.neighbours.tally import PAIRS_PER_BLOCK
+from ergodica.neighbours.tree import MOST_DEPTH, build_tree, node_index
 
 
 def count_around(
@@ -24,7 +23,7 @@ def count_around(
     """
     tree = build_tree(space, times, run)
     shared = space, make_searchable(space, tree), tree.starts, times, theiler
-    step = _POINTS_TIMES_CENTRES // len(times) + 1
+    step = PAIRS_PER_BLOCK // len(times) + 1
     blocks = [centres[start : start + step] for start in range(0, len(centres), step)]
     return np.vstack(list(run.map(_count_block, shared, blocks, "counts for each point")))
 
@@ -47,7 +46,8 @@ def _shells(
     tree: Searchable, starts: IntArray, queries: FloatArray, limits: FloatArray
 ) -> IntArray:
     """Count the points in each shell around each query; the last is beyond every limit."""
-    shells, stack = np.zeros((len(queries), len(limits) + 1), np.int64), np.empty((64, 4), np.int64)
+    shells = np.zeros((len(queries), len(limits) + 1), np.int64)
+    stack = np.empty((MOST_DEPTH, 4), np.int64)
     for row, query in enumerate(queries):
         first, stop, low, high, depth = 0, len(tree.points), 0, len(limits), 0
         while True:

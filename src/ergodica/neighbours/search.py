@@ -2,7 +2,7 @@
 
 Neighbours are ordered by separation and then by time, so there is one right answer whatever the
 shape of the tree. A node is skipped once neither its box nor its earliest time can improve on the
-k-th neighbour so far; without the times, a heap of duplicates would cost quadratic time.
+k-th neighbour so far; without the times, many duplicates would cost quadratic time.
 """
 
 import math
@@ -15,7 +15,7 @@ from ergodica.compute.kernels import inner_kernel, lean_kernel
 from ergodica.neighbours import lanes
 from ergodica.neighbours.lanes import LANES, at_most, at_most_each, count_bits, first_bit, load
 from ergodica.neighbours.space import Space
-from ergodica.neighbours.tree import Tree, node_index
+from ergodica.neighbours.tree import MOST_DEPTH, Tree, node_index
 
 _NOBODY = 2**52  # the time of a neighbour not yet found: later than any, and exact in float64
 
@@ -96,7 +96,7 @@ def make_packet(coordinates: int) -> Packet:
     return Packet(
         lanes.aligned((coordinates + 1, LANES), np.float64),
         lanes.aligned((2, LANES), np.float64),
-        np.empty((128, 3), np.int64),
+        np.empty((2 * MOST_DEPTH, 3), np.int64),  # each level leaves two nodes waiting
     )
 
 

@@ -23,6 +23,7 @@ METRICS = ("euclidean", "max")
 _TOP_EXPONENT = 500
 _BEYOND_ANY_DISTANCE = 2.0**506
 _RESOLVED = 2.0**-480
+_EXACT_SQUARES = 2.0**20  # up to here, a squared radius less a half is exact, with bits to spare
 
 
 class Space(NamedTuple):
@@ -73,9 +74,9 @@ def delay_lags(columns: int, dim: int, delay: int) -> IntArray:
 
 def _between_whole_separations(radii: FloatArray, euclidean: bool) -> FloatArray:
     """Move radii off the ties of whole-number data, which are slow to decide. No count changes."""
-    near = np.clip(radii, 0.5, 2.0**20)
+    near = np.clip(radii, 0.5, _EXACT_SQUARES)
     moved = np.sqrt(np.ceil(_squares(near)) - 0.5) if euclidean else np.ceil(near) - 0.5
-    return np.where(radii <= 2.0**20, moved, radii)
+    return np.where(radii <= _EXACT_SQUARES, moved, radii)
 
 
 def _squares(radii: FloatArray) -> FloatArray:

@@ -18,6 +18,8 @@ from ergodica.neighbours.space import Space
 SINGLE_SCALE = 2.0**-445
 """Takes the values of a `Space` to where their squares fit in float32."""
 
+MOST_DEPTH = 64  # of a tree, and so of the stacks that walk it
+
 _TIME_MASK = 2**27 - 1  # times stay below checks.MAX_VALUES
 _LEAVES_PER_BLOCK = 256
 _SPREAD_SAMPLE = 16
@@ -68,7 +70,7 @@ def _halve_block(shared: tuple[Space, Tree], node: IntArray) -> None:
 
 
 def _finish_block(shared: tuple[Space, Tree], bounds: IntArray) -> None:
-    _finish(*shared, bounds, np.empty(64, np.int64))
+    _finish(*shared, bounds, np.empty(MOST_DEPTH, np.int64))
 
 
 @inner_kernel

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Literal
 
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.tables.columns import Column
-from ergodica.tables.dates import DAY, month_start
+from ergodica.tables.dates import DAY, EPOCH, HOUR, MINUTE, MONTHS, month_number, month_start
+from ergodica.tables.timeline import SECONDS
 
 _COUNTER = re.compile(
     r"#|[ijkn]|n[or]\.?|id|idx|obs(?:ervation)?|unnamed: 0|__index_level_0__|rownames|record"
@@ -29,13 +31,17 @@ _TIME_UNITS = {
 _YEAR = r"year|yr?|yy(?:yy)?|jahr"
 # The parts of a date after the year: names, range and length in seconds.
 _CALENDAR = (
-    (r"month|mon?|mm|mth|monat", 1, 12, 0.0),
+    (r"month|mon?|mm|mth|monat", 1, MONTHS, 0.0),
     (r"day|dd|dy?|tag", 1, 31, DAY),
-    (r"hour|hh?|hr", 0, 24, 3600.0),
-    (r"minute|min?|mm|mn", 0, 59, 60.0),
+    (r"hour|hh?|hr", 0, 24, HOUR),
+    (r"minute|min?|mm|mn", 0, 59, MINUTE),
     (r"second|sec|ss", 0, 59, 1.0),
 )
+YEARS = range(1000, 3000)
+_COMPACT_YEARS = range(1500, 2200)  # narrower, as no name shows that such a number is a date
 _EXAMINED = 20_000
+_MOSTLY = 0.8  # the share of a clock's steps that must be regular; gaps and restarts are the rest
+_LATEST = 1e13  # seconds from 1970 that a datetime64 can hold in microseconds, roughly
 
 
 @dataclass(frozen=True)
@@ -66,8 +72,8 @@ class Clock:
             return float(self.times[-1])
         seconds = self.dates[-1]
         # Nanoseconds survive in a float for days, and in a datetime64 for 292 years around 1970.
-        digits = 9 if abs(seconds) < 1e6 and abs(self.origin) < 9e9 else 6
-        since = np.timedelta64(round(seconds * 10**digits), "ns" if digits == 9 else "us")
+        tick: Literal["ns", "us"] = "ns" if abs(seconds) < 1e6 and abs(self.origin) < 9e9 else "us"
+        since = np.timedelta64(round(seconds * round(1 / SECONDS[tick])), tick)
         return str(np.datetime_as_string(np.datetime64(int(self.origin), "s") + since, "auto"))
 
 
@@ -87,7 +93,9 @@ def find_clocks(columns: Sequence[Column]) -> list[Clock]:
             continue
         earlier = islice(columns, position)
         first = not any(other.kind == "number" and other not in taken for other in earlier)
-        if not column.name and (calendar := _calendar(columns[position : position + 6])):
+        if not column.name and (
+            calendar := _calendar(columns[position : position + 1 + len(_CALENDAR)])
+        ):
             clocks.append(calendar)
         elif _keeps_time(column, first=first and (position == 0 or not column.name)):
             clocks.append(clock_of(column))
@@ -120,7 +128,7 @@ def _dated(columns: Sequence[Column]) -> list[Clock]:
     hours = [column for column in columns if column.kind == "clock"]
     hour = hours[0] if hours else _named(columns, "hour")
     if dates and hour and not np.any(_examined(dates[0].values) % DAY):
-        seconds = dates[0].values + hour.values * (1 if hours else 3600)
+        seconds = dates[0].values + hour.values * (1 if hours else HOUR)
         joined = dated_clock((dates[0], hour), seconds, dates[0].origin)
         return [joined, *map(clock_of, dates[1:] + hours[1:])]
     return [clock_of(column) for column in dates + hours]
@@ -147,9 +155,9 @@ def _keeps_time(column: Column, *, first: bool) -> bool:
         return False
     rising = np.mean(moves > 0)
     if is_named_as_time(column):
-        return bool(max(rising, 1 - rising) >= 0.8)
+        return bool(max(rising, 1 - rising) >= _MOSTLY)
     # Row numbers skip where rows were filtered out; further right, "n" may be a count.
-    counts_up = rising >= 0.8 if first else np.mean(steps == 1) >= 0.8
+    counts_up = rising >= _MOSTLY if first else np.mean(steps == 1) >= _MOSTLY
     if _COUNTER.fullmatch(name) and counts_up and not np.any(values % 1):
         return True
     if len(values) < 4 or (name not in ("", "t") and not first):
@@ -159,7 +167,7 @@ def _keeps_time(column: Column, *, first: bool) -> bool:
     equal = np.abs(steps - usual) <= 1e-3 * abs(usual)
     line = np.linspace(values[0], values[-1], len(values))
     straight = len(values) >= 20 and np.abs(values - line).max() <= 0.3 * abs(usual)
-    return bool(usual != 0 and (equal.mean() >= 0.8 or straight)) or (
+    return bool(usual != 0 and (equal.mean() >= _MOSTLY or straight)) or (
         _compact_dates(values) is not None
     )
 
@@ -167,7 +175,7 @@ def _keeps_time(column: Column, *, first: bool) -> bool:
 def _calendar(columns: Sequence[Column]) -> Clock | None:
     """Join columns of year, month, day, hour and so on."""
     year, *following = columns
-    if not _is_calendar_part(year, _YEAR, 1000, 2999):
+    if not _is_calendar_part(year, _YEAR, YEARS[0], YEARS[-1]):
         return None
     parts = [year]
     for column, (names, low, high, _) in zip(following, _CALENDAR, strict=False):
@@ -179,7 +187,7 @@ def _calendar(columns: Sequence[Column]) -> Clock | None:
         parts.append(column)
     if len(parts) == 1 or np.ptp(_examined(year.values)) > len(year.values):
         return None
-    seconds = month_start(12 * (year.values - 1970) + parts[1].values - 1)
+    seconds = month_start(month_number(year.values, parts[1].values))
     for column, (_, low, _, length) in zip(parts[2:], _CALENDAR[1:], strict=False):
         seconds = seconds + (column.values - low) * length
     return dated_clock(tuple(parts), seconds)
@@ -202,24 +210,31 @@ def _counts_on(part: Column, larger: Column) -> bool:
 def _compact_dates(values: FloatArray) -> FloatArray | None:
     """Return the seconds of dates written as 20240131 or 202401, or None if they are not such."""
     sample = _examined(values)
-    if len(sample) < 2 or np.any(sample % 1) or 0.1 < np.mean(np.diff(sample) < 0) < 0.9:
+    if len(sample) < 2 or np.any(sample % 1):
         return None
-    if sample.min() >= 150_001 and sample.max() <= 219_912:
-        values, sample = 100 * values + 1, 100 * sample + 1
-    month, day = sample // 100 % 100, sample % 100
-    valid = (
-        (sample > 15e6) & (sample < 22e6) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
-    )
-    if not valid.all():
+    if max(falling := np.mean(np.diff(sample) < 0), 1 - falling) < _MOSTLY:
         return None
-    months = 12 * (values // 10_000 - 1970) + values // 100 % 100 - 1
-    return month_start(months) + (values % 100 - 1) * DAY
+    ranges = [(_COMPACT_YEARS[0], _COMPACT_YEARS[-1]), *(part[1:3] for part in _CALENDAR)]
+    for count in (2, 3):
+        parts = zip(_split_digits(sample, count), ranges, strict=False)
+        if all(low <= part.min() and part.max() <= high for part, (low, high) in parts):
+            year, month, *day = _split_digits(values, count)
+            return month_start(month_number(year, month)) + (day[0] - 1 if day else 0) * DAY
+    return None
+
+
+def _split_digits(values: FloatArray, count: int) -> list[FloatArray]:
+    """Cut numbers into so many parts, of two digits each but the first."""
+    parts = [values]
+    for _ in range(count - 1):
+        parts[:1] = np.divmod(parts[0], 100)
+    return parts
 
 
 def dated_clock(columns: tuple[Column, ...], seconds: FloatArray, origin: float = 0.0) -> Clock:
     """Count dates in years if the steps are months; else in weekdays, days or seconds."""
-    if not -1e13 < seconds.min(initial=0) <= seconds.max(initial=0) < 1e13:
-        seconds = np.where(np.abs(seconds) < 1e13, seconds, np.nan)
+    if not -_LATEST < seconds.min(initial=0) <= seconds.max(initial=0) < _LATEST:
+        seconds = np.where(np.abs(seconds) < _LATEST, seconds, np.nan)
     steps = np.abs(np.diff(_examined(seconds))) / DAY
     steps = steps[steps > 0]
     if len(steps) == 0 or steps.min() <= 0.9:
@@ -227,12 +242,12 @@ def dated_clock(columns: tuple[Column, ...], seconds: FloatArray, origin: float 
     known = np.isfinite(seconds)
     times, unit = (seconds + origin) / DAY, "day"
     days = np.floor(times[known]).astype("datetime64[D]")
-    months = days.astype("datetime64[M]")
+    months, whole = days.astype("datetime64[M]"), steps.round()  # summer time shifts an hour
     # A month's first or last working day is at most four days from its first or last day.
     spread = min(np.ptp(days - months), np.ptp(months + 1 - days)).astype(np.int64)
     if steps.min() > 23 and np.any(steps % 7) and spread <= 4:
-        times[known], unit = 1970 + months.astype(np.float64) / 12, "year"
-    elif np.mean(steps < 1.1) > 0.25 and np.is_busday(days).all() and np.sum(steps > 2.9) >= 2:
+        times[known], unit = EPOCH.year + months.astype(np.float64) / MONTHS, "year"
+    elif np.mean(whole == 1) > 0.25 and np.is_busday(days).all() and np.sum(whole >= 3) >= 2:
         times[known], unit = np.busday_count(np.datetime64(0, "D"), days), "weekday"
     return Clock(columns, times, unit, seconds, origin)
 
@@ -244,7 +259,7 @@ def _unwrapped(column: Column) -> FloatArray | None:
     if period < 16 or np.log2(period) % 1 or values.min() != 0 or np.any(values % 1):
         return None
     steps = np.diff(values)
-    if np.mean(steps % period == 1) < 0.9 or np.sum(steps < 0) < 2:
+    if np.mean(steps % period == 1) < _MOSTLY or np.sum(steps < 0) < 2:
         return None
     overflows = np.cumsum(np.diff(column.values, prepend=column.values[:1]) < 0)
     return np.asarray(column.values + period * overflows)

@@ -17,6 +17,7 @@ from ergodica.tables.dates import DateParser, date_kind, from_origin
 
 Kind: TypeAlias = Literal["number", "date", "clock", "text"]
 
+LONGEST_LABEL = 200  # letters of a name, a unit or a setting; the rest is not looked at
 _NAME_AND_UNIT = re.compile(
     r"(.+?)\s*(?:\[([^\[\]]+)\]|\(([^()]+)\)|[_/] ?([mµμun]?[sV]|min|k?Hz))"
 )
@@ -51,9 +52,11 @@ class Column:
     faults: dict[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        printable = "".join(letter if letter.isprintable() else " " for letter in self.name[:200])
+        printable = "".join(
+            letter if letter.isprintable() else " " for letter in self.name[:LONGEST_LABEL]
+        )
         self.name = self.heading = " ".join(unicodedata.normalize("NFC", printable).split())
-        self.unit = " ".join(self.unit[:50].split())
+        self.unit = " ".join(self.unit[:LONGEST_LABEL].split())
         match = _NAME_AND_UNIT.fullmatch(self.name)
         # Round brackets also hold remarks, as in "Response (Trigger)".
         if match and not self.unit and (match[3] is None or is_unit(match[3])):

@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergodica.arrays import FloatArray
+from ergodica.tables.timeline import SECONDS
 
-DAY = 86_400.0
+MINUTE, HOUR, DAY = SECONDS["min"], SECONDS["h"], SECONDS["day"]
+MONTHS = 12
+_CENTURY = 100
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = (
@@ -33,7 +36,7 @@ _ZONE = re.compile(r"[-+]\d\d:\d\d")
 _PLAIN_ISO = re.compile(
     rf"(?:{_ISO_DAY}(?:{_ISO_TIME}Z?)?\n)*+|(?:{_ISO_DAY}{_ISO_TIME}{_ZONE.pattern}\n)*+"
 )
-_EPOCH = datetime(1970, 1, 1)
+EPOCH = datetime(1970, 1, 1)
 _LAST_SHORT_YEAR = 2049  # as in RFC 5280; a fixed year, so that a file reads the same on any day
 
 
@@ -126,10 +129,11 @@ def _plain_iso(cells: Sequence[str]) -> FloatArray | None:
     if not _PLAIN_ISO.fullmatch(text):
         return None
     parts = np.zeros((4, len(cells)))
-    if _ZONE.search(cells[0]):
-        offsets = {zone: _zone_seconds(zone) for zone in {cell[-6:] for cell in cells}}
-        parts[3] = [offsets[cell[-6:]] for cell in cells]
-        cells = [cell[:-6] for cell in cells]
+    if zone := _ZONE.search(cells[0]):
+        width = len(zone[0])
+        offsets = {each: _zone_seconds(each) for each in {cell[-width:] for cell in cells}}
+        parts[3] = [offsets[cell[-width:]] for cell in cells]
+        cells = [cell[:-width] for cell in cells]
     elif "Z" in text:
         cells = [cell.removesuffix("Z") for cell in cells]
     try:
@@ -141,20 +145,20 @@ def _plain_iso(cells: Sequence[str]) -> FloatArray | None:
     return parts
 
 
-def _zone_seconds(zone: str) -> int:
-    digits = zone.replace(":", "").ljust(5, "0")
-    return int(digits[0] + "1") * (3600 * int(digits[1:3]) + 60 * int(digits[3:]))
+def _zone_seconds(zone: str) -> float:
+    digits = zone.replace(":", "")
+    return int(digits[0] + "1") * (HOUR * int(digits[1:3]) + MINUTE * int(digits[3:] or 0))
 
 
 def _clock_seconds(match: re.Match[str]) -> float:
     hour, minute = int(match["hour"]), int(match["minute"])
     fraction = float(match["fraction"].replace(",", ".")) if match["fraction"] else 0.0
     if match["fraction"] and not match["second"]:  # a stopwatch: 12:34.5
-        return 60 * hour + minute + fraction
+        return MINUTE * hour + minute + fraction
     if match["half"]:
         hour = hour % 12 + 12 * (match["half"].lower() == "pm")
-    hour += 24 * int(match["days"] or 0)
-    return 3600 * hour + 60 * minute + int(match["second"] or 0) + fraction
+    days = int(match["days"] or 0)
+    return DAY * days + HOUR * hour + MINUTE * minute + int(match["second"] or 0) + fraction
 
 
 def _days(spellings: Sequence[str], *, day_first: bool) -> FloatArray:
@@ -163,10 +167,10 @@ def _days(spellings: Sequence[str], *, day_first: bool) -> FloatArray:
     years = np.array([moment.year if moment else math.nan for moment in moments])
     short = np.isfinite(years) & [not re.search(r"\d{4}", day) for day in spellings]
     if short.any():
-        running = np.unwrap(years[short] % 100, period=100)
-        years[short] = running + (_LAST_SHORT_YEAR - running.max()) // 100 * 100
+        running = np.unwrap(years[short] % _CENTURY, period=_CENTURY)
+        years[short] = running + (_LAST_SHORT_YEAR - running.max()) // _CENTURY * _CENTURY
     months, days = np.transpose([(each.month, each.day) if each else (1, 1) for each in moments])
-    return np.asarray(month_start(12 * (years - 1970) + months - 1) / DAY + days - 1)
+    return np.asarray(month_start(month_number(years, months)) / DAY + days - 1)
 
 
 def _parse(day: str, day_first: bool) -> datetime | None:
@@ -178,9 +182,14 @@ def _parse(day: str, day_first: bool) -> datetime | None:
     day = re.sub(r"^([A-Za-z]+)-(\d\d)$", r"\1 20\2", day)
     day = re.sub(r"[- ]?[Qq]([1-4])$", lambda quarter: f"-{3 * int(quarter[1]) - 2}", day)
     try:
-        return parser.parse(day, default=_EPOCH, dayfirst=day_first and not day[:4].isdigit())
+        return parser.parse(day, default=EPOCH, dayfirst=day_first and not day[:4].isdigit())
     except (ValueError, OverflowError):
         return None
+
+
+def month_number(year: Any, month: Any) -> Any:
+    """Count months as NumPy does, from January 1970. Both may be numbers or arrays."""
+    return MONTHS * (year - EPOCH.year) + month - 1
 
 
 def month_start(months: FloatArray) -> FloatArray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ergodica.arrays import FloatArray
 from ergodica.io.table import check_size
-from ergodica.io.text.cells import is_code, is_value, kind_of, numbers
+from ergodica.io.text.cells import is_code, is_value, kind_of, numbers, quoted
 from ergodica.io.text.dialect import COMMENT, Line, is_empty, numbered_lines
 from ergodica.io.text.layout import Layout
 from ergodica.io.text.regular import columns_of_cells, plain_numbers
@@ -130,7 +130,7 @@ class Body:
                 ):
                     misfits[len(rows)] = (
                         f"line {line_number:,} has {len(cells)} cells where the table has {width} "
-                        f"({text.strip()[:40]!r}); correct the line, or keep it out with --rows"
+                        f"({quoted(text)}); correct the line, or keep it out with --rows"
                     )
                 elif self._is_short(cells):
                     self._note("ended early; their last cells count as missing", line_number)
@@ -168,7 +168,7 @@ class Body:
 
 
 def _describe(line_number: int, cell: str) -> str:
-    shown = repr(cell.strip()[:40])
+    shown = quoted(cell)
     if re.fullmatch(r"[\d.,]+-", cell.strip()):
         return f"line {line_number:,}: {shown} is not a number; write negative numbers as -1.5"
     if is_value(cell) and re.fullmatch(r"[-+]?\d*[.,][\d.,]+", cell.strip()):
@@ -176,7 +176,7 @@ def _describe(line_number: int, cell: str) -> str:
             f"line {line_number:,}: {shown} does not have the decimal mark of the other numbers; "
             "correct it, or state the mark with --decimal"
         )
-    code = repr(re.sub(r"^([<>≤≥]).*", r"\1*", cell.strip()[:40]))
+    code = quoted(re.sub(r"^([<>≤≥]).*", r"\1*", cell.strip()))
     return (
         f"line {line_number:,}: {shown} is not a finite number; correct it, or give "
         f"--missing {code} to make it a gap"

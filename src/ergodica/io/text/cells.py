@@ -15,6 +15,7 @@ from ergodica.tables.dates import date_kind
 
 CellKind: TypeAlias = Kind | Literal["missing"]
 
+_QUOTED_LETTERS = 40
 _PADDING = "' \t\xa0\u202f\ufeff\0\x1a"
 _SIGNS = str.maketrans("−–－＋．", "---+.")
 _MISSING = re.compile(
@@ -101,3 +102,8 @@ def kind_of(cell: str) -> CellKind:
 def is_value(cell: str) -> bool:
     """Tell whether a cell holds a number, a date or a clock time."""
     return kind_of(cell) not in ("text", "missing")
+
+
+def quoted(text: str) -> str:
+    """Return the start of a line or a cell in quotes, for a message."""
+    return repr(text.strip()[:_QUOTED_LETTERS])

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from ergodica.errors import InputError
 from ergodica.io.options import SEPARATORS, ReadOptions
-from ergodica.io.text.cells import is_value, kind_of, number
+from ergodica.io.text.cells import is_value, kind_of, number, quoted
 
 COMMENT = re.compile(r'\s*"?(?:#(?!N/?A|NV|[A-Z/0]+[!?])|%|//|!|@|```|sep=)')
 _REMARK = re.compile(r"\s#\s.*")
 _EMPTY = re.compile(r"[\s,;|\0\x1a\ufeff]*")
 _OPEN_QUOTE = re.compile(r'(?:^|[,;\t])"[^",;\t][^"]*$')
 _WORD_THEN_SEPARATOR = re.compile(r"[a-zA-Z]\d{0,9}[,;]-?\d")
-_SAMPLED_LINES = 120
-_SAMPLED_CHARACTERS = 30_000
+# Enough of a file to tell its layout from, and little enough to try every reading on.
+SAMPLED_LINES, SAMPLED_CHARACTERS = 120, 30_000
 
 
 class Line(NamedTuple):
@@ -60,14 +60,14 @@ def split(line: str, separator: str) -> list[str]:
 
 def sample_of(lines: Sequence[Line]) -> list[Line]:
     """Return a spread of the lines that may hold data, few enough to try every reading on."""
-    stride = max(1, len(lines) // (4 * _SAMPLED_LINES))
+    stride = max(1, len(lines) // (4 * SAMPLED_LINES))
     likely = [
         line
         for line in lines[::stride]
         if re.search(r"\d", line.text) and not COMMENT.match(line.text)
     ] or [line for line in lines if re.search(r"\d", line.text) and not COMMENT.match(line.text)]
     length = max((len(line.text) for line in likely), default=1)
-    wanted = min(_SAMPLED_LINES, max(3, _SAMPLED_CHARACTERS // length))
+    wanted = min(SAMPLED_LINES, max(3, SAMPLED_CHARACTERS // length))
     return likely[:: -max(1, len(likely) // wanted)][::-1]
 
 
@@ -88,7 +88,7 @@ def find_separator(
     best = max(trials, key=lambda mark: (trials[mark][0], trials[mark][1] > 1 or not mark))
     score, _, rows = trials[best]
     if score == 0:
-        shown = f"; line {sample[-1].number} reads {sample[-1].text[:40]!r}" if sample else ""
+        shown = f"; line {sample[-1].number} reads {quoted(sample[-1].text)}" if sample else ""
         raise InputError(f"found no column of numbers{shown}")
     if best == "," and stated is None and len(set(rows) - set(trials[""][2])) <= len(rows) // 10:
         best = "," if _commas_separate(lines, rows, options) else ""
@@ -144,7 +144,7 @@ def _commas_separate(lines: Sequence[Line], rows: Sequence[Line], options: ReadO
     ):
         return True
     raise InputError(
-        f"line {rows[0].number}: {rows[0].text.strip()[:40]!r} may be one number or several; give "
+        f"line {rows[0].number}: {quoted(rows[0].text)} may be one number or several; give "
         "--separator comma for columns, --decimal , for a decimal comma or --decimal . for "
         "commas between thousands"
     )

@@ -8,7 +8,7 @@ from ergodica.io.options import SEPARATORS
 from ergodica.io.text.cells import is_value, number
 from ergodica.io.text.dialect import COMMENT, Line, split
 from ergodica.io.text.layout import Layout
-from ergodica.tables.columns import is_unit
+from ergodica.tables.columns import LONGEST_LABEL, is_unit
 from ergodica.tables.timeline import SECONDS
 
 _RULE = re.compile(r'[-=_*+:|,;"\s]*|```.*')
@@ -61,7 +61,7 @@ def names_and_units(above: Sequence[Line], layout: Layout) -> tuple[list[str], l
 def _one_for_each_column(line: str, layout: Layout) -> list[str] | None:
     """Split a line of text into as many cells as the table has columns, if it can be done."""
     width = len(layout.kinds)
-    if (setting := _SAMPLING.search(line[:200])) and (width == 1 or setting.start() == 0):
+    if (setting := _SAMPLING.search(line[:LONGEST_LABEL])) and (width == 1 or setting.start() == 0):
         return None
     if comment := COMMENT.match(line):
         if re.search('[:=]|^@.*"', line) or (width == 1 and len(line.split()) > 3):
@@ -89,7 +89,7 @@ def _one_for_each_column(line: str, layout: Layout) -> list[str] | None:
 
 def stated_intervals(lines: Sequence[Line], layout: Layout) -> list[tuple[str, float]]:
     """Return the seconds between samples that a preamble states, after the words before each."""
-    texts = [line.text[:200] for line in lines]
+    texts = [line.text[:LONGEST_LABEL] for line in lines]
     for upper, lower in pairwise(layout.cells(text) for text in texts[-_SETTINGS_IN_COLUMNS:]):
         if not any(map(is_value, upper)):  # a row of settings' names above a row of their values
             texts += [f"{name} {value}" for name, value in zip(upper, lower, strict=False)]

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from ergodica.errors import InputError
 from ergodica.io.options import ReadOptions
 from ergodica.io.table import check_width
-from ergodica.io.text.cells import is_value, kind_of
+from ergodica.io.text.cells import is_value, kind_of, quoted
 from ergodica.io.text.dialect import (
     COMMENT,
+    SAMPLED_LINES,
     Line,
     find_decimal,
     find_separator,
@@ -28,7 +29,6 @@ _SUMMARY = re.compile(
 _DAMAGED_NUMBER = re.compile(
     r"(?:about |approx\. ?|ca?\. ?|[~<>≈(])?[-−]?\d[\d.,]*(?:[-)*?]| ?[a-zA-Z%]{1,2})?"
 )
-_LONGEST_SETTINGS = 60
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _layout_of(rows: Sequence[Line], separator: str) -> Layout:
             filled.append(position)
     if not filled:
         raise InputError(
-            f"found no column of numbers; line {rows[-1].number} reads {rows[-1].text[:40]!r}"
+            f"found no column of numbers; line {rows[-1].number} reads {quoted(rows[-1].text)}"
         )
     later = cells[len(cells) // 2 : -min(5, len(cells) // 4) or None]
     labels = frozenset(cell for row in later for cell in row if kind_of(cell) == "text")
@@ -119,7 +119,7 @@ def _layout_of(rows: Sequence[Line], separator: str) -> Layout:
 def _find_start(lines: Sequence[Line], layout: Layout) -> int:
     start = _next_row(lines, layout, 0)
     # Labelled lines such as "Samples, 10, 10" are settings if a heading follows them.
-    for index in range(start, min(start + _LONGEST_SETTINGS, len(lines))):
+    for index in range(start, min(start + SAMPLED_LINES, len(lines))):
         text = lines[index].text
         if is_empty(text) or COMMENT.match(text):
             continue

@@ -15,9 +15,11 @@ from ergodica.errors import InputError
 from ergodica.io.options import SEPARATORS, ReadOptions
 from ergodica.io.table import Table, check_width
 from ergodica.io.text.body import Body
-from ergodica.io.text.cells import is_value, number
+from ergodica.io.text.cells import is_value, number, quoted
 from ergodica.io.text.dialect import (
     COMMENT,
+    SAMPLED_CHARACTERS,
+    SAMPLED_LINES,
     Line,
     find_separator,
     is_empty,
@@ -34,9 +36,8 @@ MAX_LINE = 50_000_000  # characters
 # Left free, detectors take a degree sign and the separator after it for one Chinese character.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _LONGEST_HEAD = 1 << 20
-_ROWS_IN_HEAD = 100
 _STRETCH = 1 << 17
-_WIDE_SAMPLE = 20_000
+_CELLS_TRIED = 50  # at the start of a line, to tell whether it holds values
 # A number with something stuck to it, such as "12.5 kg", "<0.1" or "USD 3.50", and not a label.
 _AMOUNT = re.compile(r"[^\w\s]?\s?[-+]?\d[\d.,]*\D{0,10}|\D{1,4}\d+[.,]\d+")
 
@@ -47,7 +48,7 @@ def read_text(stream: IO[bytes], options: ReadOptions) -> Table:
 
     start = stream.read(_STRETCH)
     encoding = chardet.detect(start, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None or not _is_text(start[:_WIDE_SAMPLE].decode(encoding, "replace")):
+    if encoding is None or not _is_text(start[:SAMPLED_CHARACTERS].decode(encoding, "replace")):
         raise InputError("the file is not text, nor in a binary format that ergodica reads")
     stream.seek(0)
     with io.TextIOWrapper(stream, encoding, errors="replace") as text:
@@ -90,10 +91,10 @@ def _head(stretches: Iterator[str], first_line: int) -> tuple[str, list[Line]]:
     for stretch in stretches:
         taken.append(stretch)
         size += len(stretch)
-        ending = stretch[:-1].rsplit("\n", _ROWS_IN_HEAD)[-_ROWS_IN_HEAD:]
+        ending = stretch[:-1].rsplit("\n", SAMPLED_LINES)[-SAMPLED_LINES:]
         rows += sum(_has_value(line) for line in ending if not COMMENT.match(line))
         width = max(width, len(ending[0]) // 2)  # in cells, at most
-        if rows >= max(_ROWS_IN_HEAD, width) or size > min(MAX_LINE, _LONGEST_HEAD + width**2):
+        if rows >= max(SAMPLED_LINES, width) or size > min(MAX_LINE, _LONGEST_HEAD + width**2):
             break
     head = "".join(taken)
     return head, list(numbered_lines(head, first_line))
@@ -110,7 +111,7 @@ def _parse(head: str, lines: list[Line], rest: Iterator[str], options: ReadOptio
         body.add(stretch)
 
     names, units = names_and_units(above, layout)
-    stated_names, stated_units = stated_labels(lines[: start + 30], layout)
+    stated_names, stated_units = stated_labels(lines[: start + SAMPLED_LINES], layout)
     values = body.values()
     table = Table([], _detected(layout, lines[start].number), restarts=body.restarts)
     if _ends_in_total(values):
@@ -124,7 +125,7 @@ def _parse(head: str, lines: list[Line], rest: Iterator[str], options: ReadOptio
             (column, origin), notes = dates.finish(column), dates.notes
         if kind == "text":
             cell = "".join(first_cells[position : position + 1])
-            body.faults[position] = {0: f"line {lines[start].number:,} has {cell[:40]!r}"}
+            body.faults[position] = {0: f"line {lines[start].number:,} has {quoted(cell)}"}
         name = stated_names.get(position) or names[position]
         unit = stated_units.get(position) or units[position]
         table.columns.append(
@@ -132,7 +133,7 @@ def _parse(head: str, lines: list[Line], rest: Iterator[str], options: ReadOptio
         )
     table.share_out(stated_intervals(above, layout))
     table.skipped = [
-        f"column {table.name(column)!r} is written like {cell[:40]!r}"
+        f"column {table.name(column)!r} is written like {quoted(cell)}"
         for column, cell in zip(table.columns, first_cells, strict=False)
         if column.kind == "text" and _AMOUNT.fullmatch(cell) and np.nanstd(column.values) > 0
     ]
@@ -153,7 +154,7 @@ def _stretches(text: IO[str]) -> Iterator[str]:
         if len(stretch) >= MAX_LINE:
             raise InputError(f"a line is longer than the limit of {MAX_LINE:,} characters")
         if '"' in stretch and stretch.count('"') % 2:  # a quoted cell runs on
-            stretch += text.readline(_STRETCH * 16)
+            stretch += text.readline(_LONGEST_HEAD)
         yield stretch if stretch.endswith("\n") else stretch + "\n"
 
 
@@ -166,15 +167,17 @@ def _turned(lines: list[Line], options: ReadOptions) -> str | None:
         return None
     if len(lines) == 1:  # perhaps a list, pasted from a program
         lines = [Line(lines[0].number, lines[0].text.strip("[] "))]
-    clipped = [Line(line.number, line.text[:_WIDE_SAMPLE]) for line in lines]
+    clipped = [Line(line.number, line.text[:SAMPLED_CHARACTERS]) for line in lines]
     separator, sampled = find_separator(clipped, sample_of(clipped), options)
     width = len(split(sampled[0].text, separator))
     if width <= (max(MAX_COORDINATES, len(lines)) if len(sampled) > 1 else 3):
         return None
     every = (split(line.text, separator) for line in lines)
-    rows = [row for row in every if len(row) > width // 2 or sum(map(is_value, row[:50])) > 3]
+    rows = [
+        row for row in every if len(row) > width // 2 or sum(map(is_value, row[:_CELLS_TRIED])) > 3
+    ]
     check_width(len(rows))
-    if not all(any(map(is_value, cells[:50])) for cells in rows):  # a row of names
+    if not all(any(map(is_value, cells[:_CELLS_TRIED])) for cells in rows):  # a row of names
         return None
     joint = ";" if separator == ";" else "\t"
     columns = zip_longest(*rows, fillvalue="")
@@ -183,12 +186,10 @@ def _turned(lines: list[Line], options: ReadOptions) -> str | None:
 
 def _ends_in_total(values: FloatArray) -> bool:
     """Tell whether the last row is an unlabelled sum, which would pass for a wild sample."""
-    if len(values) < 20:
-        return False
     return any(
-        abs(column[:-1].sum() / column[-1] - 1) < 1e-6
+        np.count_nonzero(column) >= 20  # fewer may add up by chance
         and np.abs(column[:-1]).max() < abs(column[-1])
-        and np.count_nonzero(column) >= 10
+        and abs(column[:-1].sum() / column[-1] - 1) < 1e-6
         for column in values.T
     )
 
@@ -199,9 +200,9 @@ def _check_first_row(values: FloatArray, lines: list[Line]) -> None:
     if stamped and not np.any(np.abs(values[1:]) > 1e6):
         first, second = lines[0], lines[-1]
         raise InputError(
-            f"line {first.number} ({first.text[:40]!r}) looks like a start time, and line "
-            f"{second.number} ({second.text[:40]!r}) may be a rate; give --skip {second.number} if "
-            f"it is, or --skip {first.number} if it is the first value"
+            f"line {first.number} ({quoted(first.text)}) looks like a start time, and line "
+            f"{second.number} ({quoted(second.text)}) may be a rate; give --skip {second.number} "
+            f"if it is, or --skip {first.number} if it is the first value"
         )
 
 
@@ -221,12 +222,12 @@ def _account_for_margins(
             fix = f"give --skip {above[-1].number}" if margin is above else "remove them"
             raise InputError(
                 f"{len(numeric):,} lines of numbers {place} the table do not fit it, from line "
-                f"{numeric[0].number:,} ({numeric[0].text.strip()[:40]!r}); correct them, or {fix}"
+                f"{numeric[0].number:,} ({quoted(numeric[0].text)}); correct them, or {fix}"
             )
         if shown := (numeric if margin is above else text):
             table.notes.append(
                 f"Left out {place} the table: line {shown[0].number:,} "
-                f"({shown[0].text.strip()[:40]!r})"
+                f"({quoted(shown[0].text)})"
                 + (f" and {len(shown) - 1:,} more." if len(shown) > 1 else ".")
             )
     if below:
@@ -234,6 +235,7 @@ def _account_for_margins(
         table.leftover = () if None in cells else tuple(cell for cell in cells if cell is not None)
 
 
-def _has_value(line: str, cells: int = 20) -> bool:
+def _has_value(line: str, cells: int = _CELLS_TRIED) -> bool:
     """Tell whether a line has a value among its first cells, whatever separates them."""
-    return any(map(is_value, re.findall(r'[^\s,;|"]+', line[:400])[:cells]))
+    found = re.finditer(r'[^\s,;|"]+', line[:SAMPLED_CHARACTERS])
+    return any(is_value(cell[0]) for cell in islice(found, cells))
