@@ -171,7 +171,7 @@ def _counts(
     size, blur = math.hypot(*spreads) * math.sqrt(dim), 0.0
     if series.quality.rounding_step:
         # Rounding to a step adds noise of step / √12.
-        steps = (Levels.of(column).rounding_step() or 0.0 for column in present(scores).T)
+        steps = (Levels.of(column).step for column in present(scores).T)
         blur = max(steps) / math.sqrt(12 * dim * len(spreads))
     floor = _BLUR * max(blur, (estimate.noise or 0.0) / size)
     if estimate.region and is_regular(scores):

@@ -135,7 +135,8 @@ def _walk(
     tree: Searchable, packet: Packet, queries: int, theiler: int, found: IntArray, best: FloatArray
 ) -> None:
     stack, last = packet.stack, found.shape[1] - 1
-    stack[0, 0], stack[0, 1], stack[0, 2], depth = 0, len(tree.points), queries, np.int64(1)
+    stack[0, 0], stack[0, 1], stack[0, 2] = 0, len(tree.points), queries
+    depth: Any = np.int64(1)  # with a literal, `_push` would be compiled twice
     while depth:
         depth -= 1
         first, stop, queries = stack[depth, 0], stack[depth, 1], stack[depth, 2]

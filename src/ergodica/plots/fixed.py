@@ -33,7 +33,8 @@ _LINE = 1.2  # the height of a line of text, over its size
 
 def fixed_figure(chart: Chart) -> Figure:
     """Return a chart as a figure whose size and limits must not be changed."""
-    figure = Figure((WIDTH, chart.height), layout="none")
+    figure = Figure((WIDTH, chart.height))
+    figure.set_layout_engine("none")
     chart.draw(figure)
     # The room decides the ticks, and their labels the room. A second pass is close enough.
     for _ in range(2):
@@ -101,7 +102,8 @@ class _Scale(Artist):
         return self.label_depth + (_TICK + lines * self.line if lines else 0)
 
     def draw(self, renderer: RendererBase) -> None:
-        point, axes = renderer.points_to_pixels(1), self.axis.axes
+        point: Any = renderer.points_to_pixels(1)
+        axes = self.axis.axes
         side, along = float(self.outwards[0] > 0), np.abs(self.outwards[::-1])
 
         def at(shares: Any, distance: float) -> Any:
@@ -145,7 +147,7 @@ class _Frame:
 
     def __init__(self, ax: Axes) -> None:
         self.ax = ax
-        self.bars = [child for child in ax.child_axes if child.get_label() == COLOUR_BAR]
+        self.bars: list[Any] = [child for child in ax.child_axes if child.get_label() == COLOUR_BAR]
         self.scales = [_Scale(ax.xaxis), _Scale(ax.yaxis)] if ax.axison else []
         self.left = self.right = self.below = self.title_pad = 0.0
         self.line = _LINE * rcParams["font.size"]
