@@ -75,3 +75,10 @@ def test_rounded_values_give_the_same_in_any_units():
 def test_what_cannot_be_tested_is_refused(x, options, message):
     with pytest.raises(eg.InputError, match=message):
         eg.false_neighbours(x, **options)
+
+
+def test_each_outcome_has_its_code():
+    noise = np.random.default_rng(0).normal(size=2000)
+    cases = eg.generate("henon", 2000, rng=0)[:, 0], noise, np.arange(2000.0) ** 2
+    codes = [eg.false_neighbours(x).reason_code for x in cases]
+    assert codes == ["unfolded", "not-unfolded", "smooth-noise"]

@@ -13,7 +13,6 @@ from ergodica.errors import TooShortError
 from ergodica.neighbours.nearest import NeighbourIndex
 from ergodica.neighbours.space import METRICS
 from ergodica.results import Result, result
-from ergodica.series.delay import choose_delay, theiler_window
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
 from ergodica.series.values import delay_vectors, vector_times
@@ -38,6 +37,7 @@ class FalseNeighbours(Result):
         shares: The share of points whose nearest neighbour in m dimensions is false.
         dim: The least m that unfolds the series, or None.
         reason: Why, in a sentence.
+        reason_code: The same for programs: "unfolded", "not-unfolded" or "smooth-noise".
         cao_e1: Cao's E1(m), which levels off near 1 from the m that unfolds the series.
         cao_e2: Cao's E2(m), which is near 1 at every m for independent values. Both compare m
             with m + 1, so the last of each is NaN.
@@ -49,6 +49,7 @@ class FalseNeighbours(Result):
     reason: str
     cao_e1: FloatArray
     cao_e2: FloatArray
+    reason_code: str = ""
 
     headline = ("dim", "reason")
 
@@ -126,10 +127,10 @@ def false_neighbours(
             f"false neighbours need over {_LEAST_VECTORS} values, not {series.quality.count}"
         )
     values, spread, step = without_units(series)
-    own_delay = choose_delay(values)
+    own_delay = series.delay
     notes = (*series.quality.notes, *(own_delay.notes if delay is None else ()))
     delay = delay or own_delay.value
-    theiler = theiler_window(values) if theiler is None else theiler
+    theiler = series.theiler if theiler is None else theiler
     search = _Search(values, spread, max(step, _FLOAT_RESOLUTION * spread), delay, theiler, metric)
 
     rows: list[tuple[float, float, float]] = []
@@ -147,11 +148,13 @@ def false_neighbours(
             f"{delay + theiler + _LEAST_VECTORS:,} values without a gap"
         )
     shares, growth, difference = np.array(rows).T
+    code, reason = _reason(shares, dim)
     return FalseNeighbours(
         dims=np.arange(1, len(rows) + 1),
         shares=shares,
         dim=dim,
-        reason=_reason(shares, dim),
+        reason=reason,
+        reason_code=code,
         cao_e1=np.append(growth[1:] / growth[:-1], np.nan),
         cao_e2=np.append(difference[1:] / difference[:-1], np.nan),
         settings={"delay": delay, "theiler": theiler, "ratio": ratio, "metric": metric},
@@ -227,17 +230,20 @@ def _typical(differences: FloatArray) -> float:
     return float(sizes.mean()) if len(sizes) else np.nan
 
 
-def _reason(shares: FloatArray, dim: int | None) -> str:
+def _reason(shares: FloatArray, dim: int | None) -> tuple[str, str]:
     if dim is not None:
-        return f"At m = {dim}, {shares[dim - 1]:.2%} of the nearest neighbours are false."
+        return (
+            "unfolded",
+            f"At m = {dim}, {shares[dim - 1]:.2%} of the nearest neighbours are false.",
+        )
     least = int(shares.argmin())
     if shares[least] >= _UNFOLDED:
-        return (
+        return "not-unfolded", (
             f"False neighbours never fall under {_UNFOLDED:.0%}: the least is "
             f"{shares[least]:.1%}, at m = {least + 1}. That is so for noise, for a high dimension, "
             "and for too few values."
         )
-    return (
+    return "smooth-noise", (
         f"False neighbours fall under {_UNFOLDED:.0%}, but neighbours are only the next in "
         "time, or forecast no better than a linear model. Smooth noise and random walks do the "
         "same."

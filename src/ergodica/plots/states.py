@@ -9,9 +9,9 @@ from matplotlib.ticker import MaxNLocator
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError
 from ergodica.plots.style import DATA, TITLE, Naming, name_axes, shorten
-from ergodica.series.delay import choose_delay
+from ergodica.series.channel import Channel
 from ergodica.series.peaks import successive_peaks
-from ergodica.series.time_scales import is_flow, is_smooth, mean_square_step
+from ergodica.series.time_scales import mean_square_step
 from ergodica.series.values import standardise
 
 _MOST_DOTS = 10_000
@@ -23,16 +23,13 @@ _SMALL_STEP = 0.25  # mean square, standardised: 12 samples a turn, which a line
 
 def moves_smoothly(values: FloatArray) -> bool:
     """Whether the first column of (N, k) values is sampled densely, as a flow is."""
-    known = values[np.isfinite(values[:, 0]), 0]
-    if len(known) < _LEAST_VALUES or known.min() == known.max():
-        return False
-    first = standardise(values[:, :1])[0]
-    return is_flow(first) or is_smooth(first)
+    return drawing_delay(values) > 1
 
 
 def drawing_delay(values: FloatArray) -> int:
     """The delay that opens up the pictures of (N, k) values."""
-    return choose_delay(values[:, 0]).value if moves_smoothly(values) else 1
+    first = Channel(values[:, 0])
+    return first.delay.value if first.varies and len(first.known) >= _LEAST_VALUES else 1
 
 
 def pair_title(values: FloatArray, delay: int) -> str:
