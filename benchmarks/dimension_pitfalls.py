@@ -25,7 +25,7 @@ class Case:
     Attributes:
         truth: The dimension that an interval must hold; None if any number is wrong.
         may_refuse: Whether a verdict without a number is right too.
-        naming: A word that such a verdict, or its reason, must hold.
+        naming: The verdict, or the code of its reason, that such a refusal must have.
         slack: How well `truth` itself is known.
     """
 
@@ -41,7 +41,7 @@ class Case:
 
     def allows(self, estimate):
         if estimate.verdict != "ok":
-            return self.may_refuse and self.naming in f"{estimate.verdict} {estimate.reason}"
+            return self.may_refuse and self.naming in ("", estimate.verdict, estimate.reason_code)
         low, high = estimate.interval
         return self.truth is not None and low - self.slack <= self.truth <= high + self.slack
 

@@ -1,13 +1,16 @@
 import dataclasses
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ergodica as eg
 from benchmarks import known_dimensions as known
+from ergodica.dimension.judgement import REFUSALS
 from ergodica.dimension.method import Fit
+from ergodica.series.series import Series
 
 TIMES = np.arange(6000)
 
@@ -120,17 +123,39 @@ def test_a_set_of_points_taken_for_a_series_is_pointed_to_dim_1():
 def test_other_verdicts_name_their_cause(henon):
     rng = np.random.default_rng(7)
     gappy = np.where(np.arange(len(henon)) % 4, henon, np.nan)
-    for data, verdict, words in (
-        (rng.integers(0, 2, 1000), "no-scaling", "rounded"),
-        (np.tile(rng.normal(size=20), 100) + 0.01 * rng.normal(size=2000), "periodic", "clusters"),
-        (np.tile(henon[:400], 5), "periodic", "every 400"),
-        (np.r_[henon[:100], np.ones(500)], "periodic", "one value"),
-        (rng.normal(size=(1000, 12)), "too-short", "needs at least"),
-        (gappy, "too-short", "without a gap"),
+    noisy_cycle = np.tile(rng.normal(size=20), 100) + 0.01 * rng.normal(size=2000)
+    for data, verdict, code in (
+        (rng.integers(0, 2, 1000), "no-scaling", "coarse-rounding"),
+        (noisy_cycle, "periodic", "noisy-period"),
+        (np.tile(henon[:400], 5), "periodic", "exact-period"),
+        (np.r_[henon[:100], np.ones(500)], "periodic", "fixed-point"),
+        (rng.normal(size=(1000, 12)), "too-short", "few-points"),
+        (gappy, "too-short", "few-values"),
     ):
         estimate = eg.correlation_dimension(data)
-        assert (estimate.verdict, estimate.value) == (verdict, None)
-        assert words in estimate.reason
+        assert (estimate.verdict, estimate.reason_code, estimate.value) == (verdict, code, None)
+
+
+def test_the_manual_lists_every_refusal_with_its_verdict():
+    manual = (Path(__file__).parents[2] / "docs" / "dimension.md").read_text(encoding="utf-8")
+    for code, (verdict, _) in REFUSALS.items():
+        assert f"| `{code}` | `{verdict}` |" in manual
+
+
+@pytest.mark.parametrize(
+    ("length", "uneven", "code"),
+    [(1000, False, "saturation"), (50, False, "few-values"), (1000, True, "uneven")],
+)
+def test_every_outcome_carries_the_notes_of_its_series(henon, length, uneven, code):
+    series = dataclasses.replace(
+        Series.of(np.r_[henon[:length], -9999, henon[length : 2 * length]]),
+        source_notes=("A row was skipped.",),
+        times=np.arange(2 * length + 1.0) ** 2 if uneven else None,
+    )
+    estimate = eg.correlation_dimension(series)
+    assert estimate.reason_code == code
+    assert {"A row was skipped.", *series.omissions} <= set(estimate.notes)
+    assert series.omissions
 
 
 def test_seizure_eeg_does_not_level_off(recordings):

@@ -5,7 +5,7 @@ import pytest
 
 import ergodica as eg
 from benchmarks import known_dimensions as known
-from ergodica.series.returns import _mismatch_by_lag, is_regular
+from ergodica.series.returns import _mismatch_by_lag, is_regular, repeats
 from ergodica.series.values import standardise
 from ergodica.tables.samples import as_columns
 
@@ -40,6 +40,16 @@ def test_only_cycles_and_tori_are_regular():
     assert not any(regular(source(2000, rng)) for source in known.NOISES.values())
 
 
+@pytest.mark.parametrize("place", [0, 150_000, 300_000])
+def test_the_whole_record_must_return(place):
+    x = np.sin(0.2 * np.arange(380_000))
+    assert regular(x)
+    assert repeats(standardise(as_columns(x))[0], 0.0)
+    x[place : place + 80_000] = eg.generate("henon", 80_000, rng=7)[:, 0]
+    assert not regular(x)
+    assert not repeats(standardise(as_columns(x))[0], 0.0)
+
+
 @pytest.mark.parametrize(
     ("x", "truth", "tolerance"),
     [
@@ -48,7 +58,12 @@ def test_only_cycles_and_tori_are_regular():
         (two_sines(0.1234, 1.6), 1, 0.05),
         (two_sines(0.3, np.pi), 2, 0.1),
     ],
-    ids=["near-rational period", "sawtooth", "cycle of many loops", "plateau above strands"],
+    ids=[
+        "near-rational period",
+        "sawtooth",
+        "cycle of many loops",
+        "plateau above resonant curves",
+    ],
 )
 def test_the_dimension_of_a_lattice(x, truth, tolerance):
     estimate = eg.correlation_dimension(x)
@@ -61,10 +76,10 @@ def test_the_dimension_of_a_lattice(x, truth, tolerance):
 @pytest.mark.parametrize(
     ("w", "ratio"), [(0.3, GOLDEN), (0.9, GOLDEN), (0.25, np.pi), (0.55, np.pi)]
 )
-def test_a_few_strands_are_not_taken_for_the_set(w, ratio):
+def test_a_few_resonant_curves_are_not_taken_for_the_set(w, ratio):
     estimate = eg.correlation_dimension(two_sines(w, ratio)[:5000])
     assert estimate.verdict == "no-scaling"
-    assert "strands" in estimate.reason
+    assert estimate.reason_code == "resonant-sampling"
 
 
 def test_a_stated_window_is_kept():

@@ -33,7 +33,7 @@ def test_noise_gets_no_dimension_unless_its_points_are_asked_about():
 def test_a_random_walk_has_no_dimension(seed):
     estimate = eg.correlation_dimension(np.random.default_rng(seed).normal(size=4000).cumsum())
     assert estimate.value is None
-    assert "drift" in estimate.reason or "saturation" in estimate.reason
+    assert estimate.reason_code in ("drift", "rising-slopes")
 
 
 def test_the_laser_has_a_dimension_near_two(laser_estimate):
@@ -94,6 +94,7 @@ def test_exact_repeats_are_periodic(method):
     cycle = np.random.default_rng(0).normal(size=20)
     estimate = eg.correlation_dimension(np.tile(cycle, 50), method=method)
     assert (estimate.verdict, estimate.value) == ("periodic", None)
+    assert estimate.reason_code == "exact-period"
     assert "every 20 samples" in estimate.reason
 
 
@@ -101,7 +102,7 @@ def test_exact_repeats_are_periodic(method):
 def test_every_short_length_says_how_many_values_are_needed(henon, options):
     for length in (*range(61), 199):
         estimate = eg.correlation_dimension(henon[:length], **options)
-        assert estimate.verdict == "too-short"
+        assert (estimate.verdict, estimate.reason_code) == ("too-short", "few-values")
         assert "at least 200 values" in estimate.reason
     assert eg.correlation_dimension(henon[:200], **options).verdict != "too-short"
 

@@ -8,7 +8,6 @@ from benchmarks import chaotic_maps
 from benchmarks import dimension_pitfalls as pitfalls
 from ergodica.compute.blocks import SERIAL
 from ergodica.dimension.plan import Plan
-from ergodica.dimension.record import is_orbit
 from ergodica.dimension.recurrences import examine_recurrences
 
 T = np.arange(8000) / 8000
@@ -33,20 +32,26 @@ def test_a_heartbeat_is_named_for_what_it_is(rounded):
     x = np.round(1000 * x) if rounded else x
     estimates = [eg.correlation_dimension(x, delay=delay) for delay in (None, 4, 8, 12)]
     assert all(estimate.value is None for estimate in estimates)
-    assert any("events" in estimate.reason for estimate in estimates)
+    assert any(estimate.reason_code == "random-events" for estimate in estimates)
 
 
 @pytest.mark.parametrize("options", [{}, {"dim": 4}, {"method": "lrf"}])
 def test_a_slight_drift_is_named(options):
     estimate = eg.correlation_dimension(standard("henon")[:, 0] + 0.3 * T, **options)
     assert estimate.value is None
-    assert "drifts" in estimate.reason
+    assert estimate.reason_code == "drift"
 
 
 def test_a_drift_in_the_gain_or_in_a_maps_states_is_named_too():
     states = standard("henon")
     for data in (states[:, 0] * (1 + 0.3 * T), states + np.outer(T, [0, 0.5])):
-        assert "drifts" in eg.correlation_dimension(data).reason
+        assert eg.correlation_dimension(data).reason_code == "drift"
+
+
+@pytest.mark.parametrize("size", [0.05, 0.3])
+def test_a_drifting_cycle_is_not_taken_for_a_torus(size):
+    x = np.sin(0.2137 * np.arange(len(T))) + size * T
+    assert eg.correlation_dimension(x).reason_code == "drift"
 
 
 def test_drift_below_the_noise_is_no_fault():
@@ -106,9 +111,7 @@ def test_a_brief_shadow_in_long_records_is_found():
     for _ in range(300):
         runs.append(3.9 * runs[-1] * (1 - runs[-1]))
     shadowing = np.vstack([runs, np.full(20, np.nan)])
-    assert pitfalls.Case(shadowing.T.ravel(), 1).allows(
-        eg.correlation_dimension(shadowing.T.ravel())
-    )
+    assert eg.correlation_dimension(shadowing.T.ravel()).reason_code == "shadowing"
     assert eg.correlation_dimension(shadowing[60:].T.ravel()).value == pytest.approx(1, abs=0.1)
 
 
@@ -127,16 +130,16 @@ def examined(series):
     return examine_recurrences(Plan(series, 1.0, 0.0, (1,), 1, 0), 1, SERIAL)
 
 
-def test_the_neighbours_of_independent_points_are_strangers():
+def test_the_neighbours_of_independent_points_are_unrelated():
     seen = examined(np.random.default_rng(0).normal(size=(5000, 2)))
     assert (seen.crowding, seen.error) == pytest.approx((0, 1), abs=0.12)
-    assert not is_orbit(seen)
+    assert not seen.is_orbit
 
 
 def test_the_tent_maps_neighbours_part_by_its_slope():
     seen = examined(standard("tent"))
     assert (seen.growth, seen.suddenness) == pytest.approx((2, 1), abs=0.01)
-    assert is_orbit(seen)
+    assert seen.is_orbit
 
 
 def test_the_slopes_are_those_of_the_points_without_their_noise():

@@ -7,7 +7,7 @@ from ergodica.compute.blocks import Run
 from ergodica.dimension.auto import Auto
 from ergodica.dimension.departures import Source
 from ergodica.dimension.distances import distances_of
-from ergodica.dimension.lattice import evenly_spaced
+from ergodica.dimension.lattice import as_lattice, is_lattice
 from ergodica.dimension.method import Cloud
 from ergodica.dimension.noise import find_noise
 from ergodica.dimension.plan import Plan
@@ -31,8 +31,9 @@ def make_clouds(
         for row, dim in enumerate(plan.dims)
         for counted in [distances_of(radii, shells, row)]
     ]
-    if plan.dims == (1,) and source is not Source.FLOW and evenly_spaced(clouds[0].slopes):
-        source = Source.LATTICE
+    lattice = is_lattice(plan, clouds[0].slopes, source)
     noise = 0.0 if region else find_noise([cloud.slopes for cloud in clouds], plan, source)
     clouds = [replace(cloud, noise=noise, source=source) for cloud in clouds]
+    if lattice:
+        clouds = [as_lattice(cloud) for cloud in clouds]
     return [replace(cloud, scaling=Auto().fit(cloud)) for cloud in clouds]

@@ -7,13 +7,13 @@ import numpy as np
 
 from ergodica.arrays import FloatArray
 from ergodica.compute.blocks import Run
-from ergodica.dimension.plan import Plan
+from ergodica.dimension.plan import LAST_BITS, Plan
 from ergodica.neighbours.sampling import Shells, sample_shells
 
+CLEAR_OF_TIES = 16  # times the first radius, inside which all pairs count as tied
 _BLOCKS = 32
 _PER_OCTAVE = 4
 _OFFSET = 0.01 * np.pi  # keeps round distances off the radii, where last bits would pick their side
-_FINEST_OCTAVE = -46  # float64 resolves little below this in standard units
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def count_shells(plan: Plan, enough: float, run: Run) -> tuple[FloatArray, Shell
     """Count pairs in shells, on samples that hold `enough` inside each radius."""
     extent = np.nanmax(plan.series, axis=0) - np.nanmin(plan.series, axis=0)
     top = math.ceil(math.log2(math.sqrt(plan.dims[-1] * float(extent @ extent))))
-    bottom = math.floor(math.log2(max(plan.step / 16, 2.0**_FINEST_OCTAVE)))
+    bottom = math.floor(math.log2(max(plan.step / CLEAR_OF_TIES, LAST_BITS)))
     radii = 2.0 ** (np.arange(_PER_OCTAVE * bottom, _PER_OCTAVE * top + 1) / _PER_OCTAVE + _OFFSET)
     return radii, sample_shells(
         plan.series,

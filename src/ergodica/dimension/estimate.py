@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,9 @@ from ergodica.dimension.judgement import Judgement
 from ergodica.dimension.lrf import LRF
 from ergodica.dimension.method import Cloud, Fit, Method
 from ergodica.dimension.plan import Plan, checked_dims, make_plan
-from ergodica.dimension.record import is_orbit
-from ergodica.dimension.recurrences import Recurrences, examine_recurrences
+from ergodica.dimension.recurrences import examine_recurrences
 from ergodica.dimension.result import DimensionEstimate
-from ergodica.dimension.slopes import corrected_slopes, radius_of
+from ergodica.dimension.slopes import corrected_slopes, radius_of, rounding_noise
 from ergodica.dimension.takens import Takens
 from ergodica.dimension.verdict import judge
 from ergodica.errors import InputError, TooShortError
@@ -32,7 +32,6 @@ from ergodica.neighbours.curve import CorrelationSum
 from ergodica.neighbours.sampling import Shells
 from ergodica.series.angles import wrapping_range
 from ergodica.series.series import UNEVEN_REASON, Data, Series
-from ergodica.series.time_scales import is_flow
 
 METHODS: dict[str, type[Method]] = {
     kind.name: kind for kind in (Auto, LRF, GMM, Takens, GaussianKernel)
@@ -101,66 +100,52 @@ def correlation_dimension(
     theiler = None if theiler is None else whole_number("theiler", theiler, least=0)
     region = None if region is None else _checked_region(region)
     settings = {"method": estimator.name, **vars(estimator), "region": region}
+    settings |= {"dim": dims, "delay": delay, "theiler": theiler}
+    refuse = partial(
+        DimensionEstimate, method=estimator.name, settings=settings, notes=series.notes
+    )
     embeds = series.columns == 1 if dims is None else dims != (1,)
     if series.uneven and embeds:  # points are the same set whenever they were taken
-        return DimensionEstimate(
-            verdict="uneven",
-            reason=UNEVEN_REASON,
-            method=estimator.name,
-            settings=settings,
-            notes=series.notes,
-        )
+        return refuse(verdict="uneven", reason=UNEVEN_REASON, reason_code="uneven")
 
     with serial_blas():
-        quality, values, angle_notes = series.quality, series.values, list[str]()
-        if embeds and series.columns == 1 and region is None and quality.count:
-            values, angle_notes = _without_wraps(values)
+        record, angle_notes = series, list[str]()
+        if embeds and series.columns == 1 and region is None and series.quality.count:
+            record, angle_notes = _without_wraps(series)
         try:
-            plan = make_plan(values, quality, dims, delay, theiler)
+            plan = make_plan(record, dims, delay, theiler)
         except TooShortError as error:
-            return DimensionEstimate(
-                verdict="too-short",
-                reason=str(error),
-                method=estimator.name,
-                settings={**settings, "dim": dims, "delay": delay, "theiler": theiler},
-                notes=quality.notes,
-            )
-        del series, values
+            return refuse(verdict="too-short", reason=str(error), reason_code="few-values")
+        if angle_notes:  # the sine keeps the angle's rounding, though not its grid
+            plan = replace(plan, step=series.channels[0].step / plan.scale)
         states = plan.dims == (1,) and (plan.in_time or plan.theiler > 0)
-        recurrences = examine_recurrences(plan, 1, run) if states else None
-        source = _source(plan, recurrences)
-        enough = _PAIRS_FOR_POINTS if source is Source.POINTS else _PAIRS_FOR_ORBITS
+        seen = examine_recurrences(plan, 1, run) if states else None
+        source, enough = Source.POINTS, _PAIRS_FOR_POINTS
+        if plan.dims != (1,) or plan.regular or (seen and seen.is_orbit):
+            source, enough = Source.FLOW if record.is_flow else Source.MAP, _PAIRS_FOR_ORBITS
         radii, shells = count_shells(plan, enough, run)
         clouds = make_clouds(plan, radii, shells, source, region, run)
         already_fitted = estimator == Auto()  # only to save time
         fits = [cloud.scaling if already_fitted else estimator.fit(cloud) for cloud in clouds]
-        judgement = judge(plan, clouds, fits, quality.drifts, recurrences)
+        judgement = judge(record, plan, clouds, fits, seen)
 
-    estimate = _in_data_units(judgement, clouds, fits, plan, estimator.name)
     return replace(
-        estimate,
+        _in_data_units(judgement, clouds, fits, plan, estimator.name),
         curve=_curve(plan, radii, shells),
         settings={**settings, **plan.settings, **({"angle": True} if angle_notes else {})},
-        notes=(*quality.notes, *angle_notes, *plan.notes, *_fit_notes(estimate, plan, region)),
+        notes=(*series.notes, *angle_notes, *_notes(judgement.fit, clouds[0], plan, region)),
     )
 
 
-def _without_wraps(values: FloatArray) -> tuple[FloatArray, list[str]]:
+def _without_wraps(series: Series) -> tuple[Series, list[str]]:
     """Put an angle's sine in its place. Its jumps would cut edges, which lower the slopes."""
-    if (ends := wrapping_range(values[:, 0])) is None:
-        return values, []
+    if (ends := wrapping_range(series.values[:, 0])) is None:
+        return series, []
     low, high = ends
     radius = (high / 2 - low / 2) / np.pi
+    sine = radius * np.sin((series.values - (low / 2 + high / 2)) / radius)
     note = f"The values wrap like an angle from {low:.4g} to {high:.4g}, so its sine was used."
-    return radius * np.sin((values - (low / 2 + high / 2)) / radius), [note]
-
-
-def _source(plan: Plan, recurrences: Recurrences | None) -> Source:
-    if plan.regular:
-        return Source.LATTICE
-    if plan.dims == (1,) and not is_orbit(recurrences):
-        return Source.POINTS
-    return Source.FLOW if is_flow(plan.series) else Source.MAP
+    return replace(series, values=sine), [note]
 
 
 def _checked_region(region: Iterable[float]) -> tuple[float, float]:
@@ -194,6 +179,7 @@ def _in_data_units(
     return DimensionEstimate(
         verdict=judgement.verdict,
         reason=judgement.reason,
+        reason_code=judgement.code,
         value=fit.value if fit else None,
         interval=fit.interval if fit else None,
         region=radii(fit.region) if fit else None,
@@ -235,17 +221,15 @@ def _curve(plan: Plan, radii: FloatArray, shells: Shells) -> CorrelationSum:
     )
 
 
-def _fit_notes(
-    estimate: DimensionEstimate, plan: Plan, region: tuple[float, float] | None
+def _notes(
+    fit: Fit | None, cloud: Cloud, plan: Plan, region: tuple[float, float] | None
 ) -> list[str]:
-    notes = []
+    notes = list(plan.notes)
     if region is not None and region[0] < plan.step * plan.scale:
         notes.append("The stated region reaches below the rounding step; that part was left out.")
-    if estimate.value is not None and (noise := estimate.noise) is not None:
-        share = noise / plan.scale
-        if share > 1.01 * plan.step / np.sqrt(12):
-            notes.append(
-                f"Measurement noise of about {noise:.2g} was found, "
-                f"{100 * share:.2g}% of the standard deviation."
-            )
+    if fit and (noise := fit.noise or cloud.noise) > rounding_noise(plan.step):
+        notes.append(
+            f"Measurement noise of about {noise * plan.scale:.2g} was found, "
+            f"{100 * noise:.2g}% of the standard deviation."
+        )
     return notes

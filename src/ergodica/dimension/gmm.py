@@ -9,9 +9,8 @@ from scipy.special import ndtr
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.checks import real_number, whole_number
-from ergodica.dimension.line import least_squares_slope
+from ergodica.dimension.line import MOST_SHARE, clean_radii, least_squares_slope
 from ergodica.dimension.method import Cloud, Fit
-from ergodica.dimension.uncorrected import MOST_SHARE, clean_radii
 from ergodica.neighbours.sampling import sample_shells
 
 _RANKS = 400  # log-spaced; each stands for the ranks around it, whose distances hardly differ
@@ -94,8 +93,9 @@ class GMM:
 
     def _edges(self, mixture: Mixture, first_share: float, low: float, high: float) -> FloatArray:
         """Return the bins' right edges, from the first to where the model is steepest."""
-        start = max(math.log(low), (mixture.means - 6 * mixture.spreads).min())
-        stop = min(math.log(high), (mixture.means + 6 * mixture.spreads).max())
+        reach = 6 * mixture.spreads
+        start = max(math.log(low), (mixture.means - reach).min())
+        stop = min(math.log(high), (mixture.means + reach).max())
         if start >= stop:
             return np.empty(0)
         logs = np.linspace(start, stop, 2000)

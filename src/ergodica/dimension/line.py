@@ -1,12 +1,25 @@
-"""Slopes of ln C(r) over a given region, as weighted means of the local slopes."""
+"""Plain slopes of ln C(r), with no correction for noise or edges, and where they may be taken."""
+
+import math
 
 import numpy as np
 
 from ergodica.arrays import FloatArray
 from ergodica.dimension.distances import Distances
-from ergodica.dimension.method import Fit
+from ergodica.dimension.method import Cloud, Fit
 
+MOST_SHARE = 0.5  # above this C(r) flattens towards 1, where it is straight too
 _LEAST_PAIRS = 10
+_CLEARANCE = 3
+
+
+def clean_radii(cloud: Cloud) -> tuple[float, float]:
+    """Return the stated region, or else the radii that are clear of rounding and of noise."""
+    if cloud.region is not None:
+        return cloud.region
+    # A rounding cell's diagonal, or the distance between two noisy copies of one point.
+    blur = max(cloud.step, math.sqrt(2) * cloud.noise) * math.sqrt(cloud.coordinates)
+    return max(_CLEARANCE * blur, float(cloud.distances.radii[0])), math.inf
 
 
 def least_squares_slope(distances: Distances, region: tuple[float, float]) -> Fit | None:

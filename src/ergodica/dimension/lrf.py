@@ -8,9 +8,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ergodica.arrays import FloatArray
 from ergodica.checks import positive_number, real_number, whole_number
-from ergodica.dimension.line import least_squares_slope
+from ergodica.dimension.line import MOST_SHARE, clean_radii, least_squares_slope
 from ergodica.dimension.method import Cloud, Fit
-from ergodica.dimension.uncorrected import MOST_SHARE, clean_radii
 
 _LEAST_RADII = 5  # in a window: one octave
 

@@ -4,8 +4,7 @@ An estimator is a frozen dataclass of its options with a `name` and a `fit` meth
 cloud of points at a time. Screening, embedding, units and the verdict are done for it.
 """
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Protocol, runtime_checkable
 
@@ -13,13 +12,10 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.dimension.departures import Source
 from ergodica.dimension.distances import Distances
-from ergodica.dimension.lattice import lattice_slopes
 from ergodica.dimension.slopes import Slopes
-from ergodica.series.time_scales import mean_square_step
 from ergodica.series.values import delay_vectors, vector_times
 
 ERRORS_IN_95 = 2.1  # a little over 1.96, as the errors are estimates themselves
-_USUAL_STEP = 0.2  # standard deviations a sample, at 30 samples a turn
 
 
 @dataclass(frozen=True)
@@ -85,11 +81,7 @@ class Cloud:
     @cached_property
     def slopes(self) -> Slopes:
         """The local slopes of the Gaussian-kernel correlation integral."""
-        slopes = Slopes.of(self.distances, self.coordinates, self.step)
-        if self.source is Source.LATTICE:
-            return lattice_slopes(slopes, self.noise)
-        step = math.sqrt(mean_square_step(self.series))
-        return replace(slopes, oversampling=_USUAL_STEP / step if 0 < step < _USUAL_STEP else 1.0)
+        return Slopes.of(self.distances, self.coordinates, self.step)
 
     def times(self) -> IntArray:
         """Return the row of `series` at which each point starts."""

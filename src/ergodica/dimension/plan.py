@@ -8,20 +8,19 @@ import numpy as np
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError, TooShortError
 from ergodica.neighbours.curve import listed_dims
-from ergodica.series.delay import choose_delay, theiler_window
-from ergodica.series.levels import Levels
-from ergodica.series.quality import DataQuality
 from ergodica.series.returns import is_regular
+from ergodica.series.series import Series
 from ergodica.series.time_scales import Delay
 from ergodica.series.values import delay_vectors, present, standardise, vector_times
 
 LEAST_VALUES = 200  # with fewer, even a curve has under a decade of radii to fit
 LEAST_LEVEL_DIMS = 3  # embeddings that must agree; any two may do so by chance
-_LEAST_TOP_DIM = 5  # to see a flow level off
+FLOW_DIM = 5  # 2 D + 1 coordinates unfold a flow of dimension 2 (Takens 1981)
+MOST_VECTORS = 30_000  # for what supports the estimate; the pairs are counted on all
+RESOLUTION = 1e-10  # standard deviations; closer points differ by arithmetic alone
+LAST_BITS = 2.0**-46  # float64 resolves little below this share of a number
 _LEAST_VECTORS = 100  # their 5,000 pairs reach about C(r) = 0.005
-_SAMPLED_VECTORS = 50_000
-_LAST_BITS = 2.0**-49  # a column that varies by less is a constant with rounding errors
-_BULK = (0.005, 0.995)  # quantiles that hardly change a normal or a spiky column's spread
+_TAIL = 0.005  # clipping this share at each end hardly changes a normal or a spiky column's spread
 _USUAL_DIMS = tuple(range(1, 11))
 
 
@@ -73,23 +72,20 @@ def checked_dims(dim: int | Iterable[int] | None, columns: int) -> tuple[int, ..
 
 
 def make_plan(
-    series: FloatArray,
-    quality: DataQuality,
-    dims: tuple[int, ...] | None,
-    delay: int | None,
-    theiler: int | None,
+    record: Series, dims: tuple[int, ...] | None, delay: int | None, theiler: int | None
 ) -> Plan:
-    """Fill in the open choices for a screened series, or raise `TooShortError`."""
+    """Fill in the open choices from the traits of a series, or raise `TooShortError`."""
+    quality = record.quality
     if quality.count < LEAST_VALUES:
         raise TooShortError(
             f"A dimension needs at least {LEAST_VALUES} values, and thousands if it is 2 or more; "
             f"there are {quality.count}."
         )
+    series, scale, step = _in_standard_units(record)
     as_points = dims == (1,)
-    if series.shape[1] > 1 and dims is None:
-        dims, as_points = (1,), quality.drifts and _is_constructed(present(series))
-    series, scale, step = _in_standard_units(series, quality)
-    if as_points and theiler is None and (series.shape[1] == 1 or quality.drifts):
+    if record.columns > 1 and dims is None:
+        dims, as_points = (1,), quality.drifts and _is_constructed(present(record.values))
+    if as_points and theiler is None and (record.columns == 1 or quality.drifts):
         # These points may be sorted, and a window would drop the very pairs that are closest.
         if quality.drifts:
             series = np.random.default_rng(0).permutation(present(series))
@@ -97,12 +93,12 @@ def make_plan(
 
     chosen = None
     if delay is None and dims != (1,):
-        chosen = _fitting_delay(series, quality.count, dims[-1] if dims else 7)
+        chosen = _fitting_delay(record, dims[-1] if dims else FLOW_DIM + LEAST_LEVEL_DIMS - 1)
     delay = chosen.value if chosen else delay or 1
     regular = not theiler and is_regular(series)
     if theiler is None:
-        theiler = 0 if regular else theiler_window(series)
-    least = dims[-1] if dims else _LEAST_TOP_DIM
+        theiler = 0 if regular else record.theiler
+    least = dims[-1] if dims else FLOW_DIM
     usable = [m for m in dims or _USUAL_DIMS if _has_room(series, m, delay, theiler)]
     if least not in usable:
         needed = max((least - 1) * delay + theiler + _LEAST_VECTORS, LEAST_VALUES)
@@ -117,23 +113,22 @@ def make_plan(
     )
 
 
-def _in_standard_units(series: FloatArray, quality: DataQuality) -> tuple[FloatArray, float, float]:
+def _in_standard_units(record: Series) -> tuple[FloatArray, float, float]:
     """The series with one spread in every column, the size of a unit, and the rounding step."""
-    standard, _, scale = standardise(series)
-    if series.shape[1] == 1:
-        return standard, scale, (quality.rounding_step or 0.0) / scale
+    standard, _, scale = standardise(record.values)
+    if record.columns == 1:
+        return standard, scale, record.channels[0].step / scale
     step = 0.0
-    for column, scaled in zip(series.T, standard.T, strict=True):
-        known = column[~np.isnan(column)]
-        if known.max() / 2 - known.min() / 2 <= _LAST_BITS * np.abs(known).max():
+    for channel, scaled in zip(record.channels, standard.T, strict=True):
+        known = channel.known
+        if known.max() / 2 - known.min() / 2 <= LAST_BITS * np.abs(known).max():
             scaled *= 0
             continue
-        scores, _, spread = standardise(column[:, None])
+        scores = channel.scores
         # One wild value would otherwise flatten the set along its column.
-        bulk = float(np.nanstd(np.clip(scores, *np.nanquantile(scores, _BULK)))) or 1.0
-        scaled[:] = scores[:, 0] / bulk
-        if quality.rounding_step:
-            step = max(step, Levels.of(known).step / spread / bulk)
+        bulk = float(np.nanstd(np.clip(scores, *np.nanquantile(scores, [_TAIL, 1 - _TAIL])))) or 1.0
+        scaled[:] = scores / bulk
+        step = max(step, channel.step / channel.moments[1] / bulk)
     standard, _, stretch = standardise(standard)
     return standard, scale, step / stretch
 
@@ -152,17 +147,17 @@ def _is_constructed(rows: FloatArray) -> bool:
 def principal_spreads(series: FloatArray, dim: int, delay: int) -> FloatArray:
     """Return the standard deviations of the delay vectors along their principal axes, rising."""
     times = vector_times(series, dim, delay)
-    if len(times) > _SAMPLED_VECTORS:
-        times = np.random.default_rng(0).choice(times, _SAMPLED_VECTORS)
+    if len(times) > MOST_VECTORS:
+        times = np.random.default_rng(0).choice(times, MOST_VECTORS)
     covariance = np.atleast_2d(np.cov(delay_vectors(series, dim, delay, times).T))
     return np.asarray(np.sqrt(np.maximum(np.linalg.eigvalsh(covariance), 0)))
 
 
-def _fitting_delay(series: FloatArray, count: int, dim: int) -> Delay:
+def _fitting_delay(record: Series, dim: int) -> Delay:
     """The data's own delay, shortened if its vectors would hardly fit between the gaps."""
-    chosen = choose_delay(series)
+    chosen, least = record.delay, max(record.quality.count / 10, _LEAST_VECTORS)
     delay = chosen.value
-    while delay > 1 and len(vector_times(series, dim, delay)) < max(count / 10, _LEAST_VECTORS):
+    while delay > 1 and len(vector_times(record.values, dim, delay)) < least:
         delay = delay * 2 // 3
     if delay == chosen.value:
         return chosen

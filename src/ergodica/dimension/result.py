@@ -24,6 +24,7 @@ class DimensionEstimate(Result):
     Attributes:
         verdict: "ok", "no-saturation", "no-scaling", "periodic", "too-short" or "uneven".
         reason: One sentence for a person.
+        reason_code: The same for a program, such as "drift"; the manual lists the codes.
         value: The correlation dimension D2; None unless the verdict is "ok".
         interval: Its 95% interval, covering sampling, region, model and embedding dimension.
         region: The smallest and largest radius that `value` rests on.
@@ -49,6 +50,7 @@ class DimensionEstimate(Result):
 
     verdict: Verdict
     reason: str
+    reason_code: str = ""
     value: float | None = None
     interval: tuple[float, float] | None = None
     region: tuple[float, float] | None = None

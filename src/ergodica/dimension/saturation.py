@@ -8,12 +8,9 @@ import numpy as np
 from ergodica.dimension.departures import Source
 from ergodica.dimension.method import Cloud, Fit
 from ergodica.dimension.plan import LEAST_LEVEL_DIMS, principal_spreads
-from ergodica.dimension.slopes import FLAT, corrected_slopes, longest_run, radius_of
+from ergodica.dimension.slopes import FLAT, LOOSE, corrected_slopes, longest_run, radius_of
 
-_SPARE = 0.4  # coordinates beyond the dimension, without which a level is only the ceiling
-_LEAST_PLATEAU = 4  # kernel widths, which make a factor of 2.8; a hump's crest is flat for less
-_LOOSE = 1.5 * FLAT  # for one embedding or one width, which scatter more than a mean of several
-_VAGUEST = 2 * FLAT  # the relative standard error of a level; its interval then spans a factor of 2
+_SPARE = 0.5  # coordinates beyond the dimension, without which a level is only the ceiling
 _CREEP = 0.25  # d ln slope / d ln m on a plateau: 1 for white noise; attractors need 0.2
 _BELOW_LINEAR = 0.3  # of the dimension; the two slopes are then three times FLAT apart
 
@@ -27,8 +24,8 @@ class Level:
     plateau: tuple[float, float]
 
 
-def find_level(clouds: Sequence[Cloud]) -> Level | None:
-    """Return the first run of embeddings whose estimates agree and share a plateau."""
+def find_level(clouds: Sequence[Cloud], least_widths: int) -> Level | None:
+    """Return the first run of embeddings whose estimates agree and share a plateau this long."""
     # Each further coordinate unfolds a flow better, but a map stretches so much in one step that
     # it only narrows the range of radii.
     is_map = clouds[0].source is Source.MAP
@@ -44,7 +41,7 @@ def find_level(clouds: Sequence[Cloud]) -> Level | None:
             continue
         if window[0].region is not None:
             return Level(span, fit, fit.region)
-        if (widths := _plateau(window, level.value)) is not None:
+        if (widths := _plateau(window, level.value, least_widths)) is not None:
             low, high = (radius_of(width, fit.value) for width in widths)
             return Level(span, fit, (low, high))
     return None
@@ -76,20 +73,19 @@ def still_growing(clouds: Sequence[Cloud]) -> bool:
 def _agree(level: Fit, window: Sequence[Fit], later: Sequence[Fit]) -> bool:
     size = max(level.value, 0.5)
     steady = all(abs(fit.value - level.value) < FLAT * size for fit in window)
-    stays = all(fit.interval[0] < level.value + _LOOSE * size for fit in later)
-    return steady and stays and level.error < _VAGUEST * size
+    stays = all(fit.interval[0] < level.value + LOOSE * size for fit in later)
+    return steady and stays
 
 
-def _plateau(clouds: Sequence[Cloud], value: float) -> tuple[float, float] | None:
+def _plateau(clouds: Sequence[Cloud], value: float, least: int) -> tuple[float, float] | None:
     """The longest range of widths over which all the noise-corrected slopes are flat and alike."""
     widths, slopes, errors = corrected_slopes([cloud.slopes for cloud in clouds], clouds[0].noise)
     size = max(value, 0.5)
-    usable = (errors.mean(axis=0) < _LOOSE * size) & (np.ptp(slopes, axis=0) < _LOOSE * size)
+    usable = (errors.mean(axis=0) < LOOSE * size) & (np.ptp(slopes, axis=0) < LOOSE * size)
     # Slowly converging slopes lie below their limit, so the plateau may too.
     off = np.abs(slopes.mean(axis=0) - (value - size * np.array([[0], [FLAT / 2], [FLAT]])))
     run = max(map(longest_run, usable & (off < FLAT * size)), key=lambda run: run.stop - run.start)
-    # A series that returns as a whole is already known to be no noise.
-    if run.stop - run.start < _LEAST_PLATEAU - (clouds[0].source is Source.LATTICE):
+    if run.stop - run.start < least:
         return None
     heights = np.maximum(slopes[:, run].mean(axis=1), size / 2)
     if np.polyfit(np.log([cloud.dim for cloud in clouds]), np.log(heights), 1)[0] > _CREEP:

@@ -13,13 +13,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ergodica.arrays import BoolArray, FloatArray
-from ergodica.dimension.distances import Distances
+from ergodica.dimension.distances import CLEAR_OF_TIES, Distances
+from ergodica.dimension.plan import RESOLUTION
 
-FLAT = 0.1
-"""The share by which slopes may stray and still be level: twice an attractor's usual wander."""
+WANDER = 0.02  # the share by which a flow's slopes depart from a constant, at the least
+FLAT = 0.1  # the share by which slopes may differ and still be level: twice what attractors show
+LOOSE = 1.5 * FLAT  # for one embedding or one width, which scatter more than a mean of several
+LEAST_WIDTHS = 4  # a factor of 2.8; over less, a limit is like a trend, and a hump's crest is flat
+LEAST_PAIRS = 25  # whose count is good to 20%
 
-_TIED = 1e-10  # standard deviations; closer points differ by arithmetic alone
-_LEAST_PAIRS = 25  # whose count is good to 20%
 _WORST_ERROR = 0.4  # of ln T, beyond which a few close passages make the whole count
 _LARGEST_INTEGRAL = 0.3  # above it the kernel is as wide as the set
 _STEPS_ABOVE_ROUNDING = 1.5  # a Gaussian this wide sums over a lattice as it integrates
@@ -39,7 +41,6 @@ class Slopes:
         by_counting: Their covariance if pairs were independent.
         points: The number of points.
         copies: How many times each point occurs, of which `neighbours` holds none.
-        oversampling: By what factor fine sampling has added neighbours but no turns of the orbit.
     """
 
     coordinates: int
@@ -50,7 +51,6 @@ class Slopes:
     by_counting: FloatArray
     points: float
     copies: float
-    oversampling: float = 1.0
 
     @classmethod
     def of(cls, distances: Distances, coordinates: int, step: float) -> "Slopes":
@@ -62,8 +62,8 @@ class Slopes:
         integral = kernel @ shares
         kernel[:, shares == 0] = 0
         spread = np.sqrt(np.square(kernel @ distances.influence.T).sum(axis=1))
-        measured = (integral * distances.pairs >= _LEAST_PAIRS) & (spread < _WORST_ERROR * integral)
-        measured &= widths >= max(_STEPS_ABOVE_ROUNDING * step, 16 * distances.radii[0])
+        measured = (integral * distances.pairs >= LEAST_PAIRS) & (spread < _WORST_ERROR * integral)
+        measured &= widths >= max(_STEPS_ABOVE_ROUNDING * step, CLEAR_OF_TIES * distances.radii[0])
         kept = np.logical_and.accumulate(measured) & (integral <= _LARGEST_INTEGRAL)
         weights = kernel[kept] / integral[kept, None]
         values = (2 * squares[kept] * weights) @ shares
@@ -83,11 +83,6 @@ class Slopes:
     def noise_share(self, noise: float | FloatArray) -> FloatArray:
         """Return w, the weight that noise of this standard deviation has in each slope."""
         return np.minimum(4 * noise**2 / (self.widths**2 + 4 * noise**2), 1 - 1e-12)
-
-    def reliable(self, noise: float, dimension: float) -> BoolArray:
-        """Return which slopes owe less than half to noise, and are good to 15% once corrected."""
-        clean = 1 - self.noise_share(noise)
-        return (clean > 0.5) & (self.errors < 1.5 * FLAT * max(dimension, 0.5) * clean)
 
     def only(self, kept: BoolArray) -> "Slopes":
         """Return some of the slopes."""
@@ -109,7 +104,7 @@ class Slopes:
     def within(self, region: tuple[float, float], dimension: float) -> BoolArray:
         """Return which slopes belong to a range of radii, for a set of about this dimension."""
         radii = self.widths * radius_of(1, dimension)
-        return (radii > 0.95 * region[0]) & (radii < 1.05 * region[1])
+        return (radii >= region[0]) & (radii <= region[1])
 
 
 def corrected_slopes(
@@ -140,10 +135,10 @@ def _with_fair_ties(distances: Distances, step: float) -> FloatArray:
     shares, radii = distances.shares.copy(), distances.radii
     itself = 1 / np.sqrt(2 * distances.pairs)
     if step == 0:
-        # Without rounding, a heap of ties is repeated rows or clipping, not the finest scale.
-        if shares[radii < _TIED].sum() > 0.75 * shares[radii < 1000 * _TIED].sum():
-            shares[radii < _TIED] = 0
-    elif shares[0] == 0 and shares[radii < 1.3 * step].sum() > itself:
+        # Without rounding, ties that outnumber the next three decades are repeats or clipping.
+        if 2 * shares[radii < RESOLUTION].sum() > shares[radii < 1000 * RESOLUTION].sum():
+            shares[radii < RESOLUTION] = 0
+    elif shares[0] == 0 and shares[radii < _STEPS_ABOVE_ROUNDING * step].sum() > itself:
         # A regular grid has no ties, so each point stands in for the one it would have.
         shares[0] = itself
     return shares
@@ -152,3 +147,8 @@ def _with_fair_ties(distances: Distances, step: float) -> FloatArray:
 def radius_of(width: float, dimension: float) -> float:
     """Return the radius at which C(r) has the slope that the kernel of this width reports."""
     return float(width * np.sqrt(1 + max(dimension, 0) / 2))
+
+
+def rounding_noise(step: float) -> float:
+    """Return the standard deviation of the error of rounding to this step."""
+    return float(step / np.sqrt(12))

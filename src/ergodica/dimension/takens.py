@@ -5,9 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from ergodica.dimension.line import mean_slope
+from ergodica.dimension.line import clean_radii, mean_slope
 from ergodica.dimension.method import Cloud, Fit
-from ergodica.dimension.uncorrected import clean_radii
 
 
 @dataclass(frozen=True)

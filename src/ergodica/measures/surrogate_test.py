@@ -185,7 +185,7 @@ def _slope_measure(
     dim = DIM if dim is None else whole_number("dim", dim, least=2, most=MAX_COORDINATES)
     delay = None if delay is None else whole_number("delay", delay)
     theiler = None if theiler is None else whole_number("theiler", theiler, least=0)
-    plan = make_plan(series.values, series.quality, (dim,), delay, theiler)
+    plan = make_plan(series, (dim,), delay, theiler)
     return Measure(SLOPE, partial(_slope, plan), (Statistic("value", SLOPE, "less"),)), plan
 
 
