@@ -63,7 +63,7 @@ def test_without_a_dimension_there_is_no_spectrum(count, verdict):
 
 def test_an_order_that_rests_on_lone_points_is_left_out():
     found = eg.dimension_spectrum(np.random.default_rng(0).normal(size=(5000, 2)), [0, 2])
-    assert np.isnan(found.values[0]) and "q = 0" in found.reason
+    assert np.isnan(found.values[0]) and found.reason_code == "unresolved"
     assert found.values[1] == pytest.approx(2, abs=0.1)
 
 

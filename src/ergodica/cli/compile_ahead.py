@@ -59,6 +59,7 @@ def rehearse() -> None:
     eg.forecast(eg.fit(x, workers=1), x)
     eg.surrogate(x, kind="linear")
     eg.invariant_density(x, workers=1)
+    eg.lyapunov(x, workers=1)
 
 
 if __name__ == "__main__":

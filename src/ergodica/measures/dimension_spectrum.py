@@ -46,6 +46,8 @@ class DimensionSpectrum(Result):
     Attributes:
         verdict: As for `correlation_dimension`.
         reason: One or two sentences for a person.
+        reason_code: That of `correlation_dimension` if it gives no number; "unresolved" if an order
+            has too few scales; or else "".
         q: The orders.
         values: D_q; NaN unless the verdict is "ok", and for an order that the data cannot resolve.
         intervals: Their 95% intervals, as (len(q), 2).
@@ -60,6 +62,7 @@ class DimensionSpectrum(Result):
     intervals: FloatArray
     radii: FloatArray = field(default_factory=lambda: np.empty(0))
     curves: FloatArray = field(default_factory=lambda: np.empty((0, 0)))
+    reason_code: str = ""
 
     headline = ("verdict", "q", "values", "reason")
     bulky = ("radii", "curves")
@@ -133,7 +136,12 @@ def dimension_spectrum(
         "notes": estimate.notes,
     }
     if estimate.value is None or estimate.interval is None:
-        return DimensionSpectrum(verdict=estimate.verdict, reason=estimate.reason, **nothing)
+        return DimensionSpectrum(
+            verdict=estimate.verdict,
+            reason=estimate.reason,
+            reason_code=estimate.reason_code,
+            **nothing,
+        )
 
     settings = {
         "dim": estimate.saturation_dim or int(estimate.dims[-1]),
@@ -153,6 +161,7 @@ def dimension_spectrum(
     return DimensionSpectrum(
         verdict="too-short" if np.isnan(values).all() else "ok",
         reason=f"The correlation dimension is {estimate.value:.2f}.{reason}",
+        reason_code="unresolved" if missing else "",
         q=orders,
         values=values,
         intervals=np.column_stack((values - reach, values + reach)),
