@@ -109,8 +109,8 @@ def test_a_kink_in_a_map_of_two_values_keeps_its_slopes():
 def test_noise_is_not_said_of_steady_sines_or_of_too_few_values():
     rng = np.random.default_rng(0)
     sines = np.sin(np.outer(np.arange(2000), rng.uniform(0.2, 1, 7))).sum(axis=1)
-    assert "steady oscillations" in eg.lyapunov(noisy(sines, 0.1)).reason
-    assert eg.lyapunov(rng.normal(size=120)).verdict == "undetermined"
+    assert eg.lyapunov(noisy(sines, 0.1)).reason_code == "spectral-lines"
+    assert eg.lyapunov(rng.normal(size=120)).reason_code == "too-short-for-noise"
 
 
 def test_the_report_explains_findings_that_seem_to_differ():
@@ -186,3 +186,4 @@ def test_a_verdict_that_the_dimension_contradicts_is_withdrawn():
     ):
         withdrawn = reconciled(exponent, dimension)
         assert (withdrawn.verdict, withdrawn.value) == ("undetermined", None)
+        assert withdrawn.reason_code == "contradicted-by-dimension"

@@ -37,11 +37,11 @@ def test_random_cycles_that_pass_every_other_test_are_not_chaos(make, seed):
     rng = np.random.default_rng(seed)
     exponent = eg.lyapunov(make(int(impostors.between(rng, 3000, 15000)), rng))
     assert exponent.verdict == "undetermined"
-    assert "do not foretell the next one" in exponent.reason
+    assert exponent.reason_code == "random-cycles"
 
 
 def test_a_rise_within_one_cycle_needs_a_strong_model():
     x = pulse_train(eg.generate("logistic", 200, rng=0)[:, 0])
     noisy = x + 0.05 * x.std() * np.random.default_rng(0).normal(size=len(x))
     assert eg.lyapunov(x, fit_range=(5, 35)).verdict == "chaotic"
-    assert "ends within one cycle" in eg.lyapunov(noisy, fit_range=(5, 35)).reason
+    assert eg.lyapunov(noisy, fit_range=(5, 35)).reason_code == "rise-within-cycle"

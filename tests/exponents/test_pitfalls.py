@@ -56,7 +56,7 @@ def test_uneven_samples_of_chaos_are_not_called_regular_or_noise():
     times = np.cumsum(np.random.default_rng(0).integers(2, 9, 4000))
     assert eg.lyapunov(fine[times]).verdict in ("chaotic", "undetermined")
     stamped = eg.lyapunov(pd.Series(fine[times], pd.Index(0.01 * times, name="time")))
-    assert (stamped.verdict, "resample" in stamped.reason) == ("undetermined", True)
+    assert (stamped.verdict, stamped.reason_code) == ("undetermined", "uneven")
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -66,6 +66,33 @@ def test_outliers_do_not_move_the_exponent(seed):
     exponent = eg.lyapunov(x)
     assert exponent.value == pytest.approx(LORENZ, rel=0.15)
     assert "outliers" in " ".join(exponent.notes)
+
+
+@pytest.mark.parametrize("noise", [0, 0.02])
+@pytest.mark.parametrize("lengths", [(210_000, 800_000), (800_000, 210_000)])
+def test_a_record_that_is_partly_chaos_is_not_regular(lengths, noise):
+    parts = np.resize([0.2, -1.3, 0.9, -0.4, 1.1], lengths[0]), flow("henon", lengths[1])
+    for way in (1, -1):
+        exponent = eg.lyapunov(np.concatenate(parts[::way]) + noise * normal(sum(lengths), 0))
+        assert exponent.verdict in ("chaotic", "undetermined")
+        assert "of the 1,010,000 samples were used" in " ".join(exponent.notes)
+
+
+def test_whatever_is_left_out_or_filled_in_is_named():
+    def notes(x):
+        return " ".join(eg.lyapunov(x).notes)
+
+    x = flow("lorenz", 2000)
+    assert "For the exponent" not in notes(x)
+    assert "imputed: 4 in all" in notes(np.where(np.arange(2000) % 500 == 250, np.nan, x))
+    assert "first 30 samples" in notes(np.append(normal(30, 0), np.tile([0.2, 0.9, 0.5], 100)))
+    assert "8 leading principal components" in notes(normal((300, 10), 0))
+
+
+def test_a_transient_does_not_move_the_exponent():
+    times = np.arange(3000)
+    x = flow("lorenz", 3000) + 30 * np.exp(-times / 20) * np.cos(0.3 * times)
+    assert eg.lyapunov(x).value == pytest.approx(LORENZ, rel=0.15)
 
 
 def test_a_wrapped_angle_has_the_exponent_zero():

@@ -27,7 +27,7 @@ def test_noise_is_withdrawn_when_the_surrogate_test_rejects_it(bursts):
     assert eg.lyapunov(bursts.values).verdict == "noise"
     assert bursts.measures.p_value <= 0.05
     assert bursts.exponent.verdict == "undetermined"
-    assert "reject stationary linear noise" in bursts.exponent.reason
+    assert bursts.exponent.reason_code == "contradicted-by-surrogates"
 
 
 def test_a_gain_in_the_backtest_is_explained(bursts):

@@ -1,6 +1,6 @@
 """Whether a series is more than linear noise: by surrogates, and by lines in its spectrum."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -8,16 +8,12 @@ from scipy.ndimage import median_filter
 from ergodica.arrays import FloatArray
 from ergodica.compute.blocks import SERIAL
 from ergodica.exponents.pairs import log_mean_distances
-from ergodica.exponents.preparation import Prepared, fullest_stretch
-from ergodica.exponents.separation import Embedding
+from ergodica.exponents.separation import FEW_PAIRS, Embedding
 from ergodica.series.series import Series
-from ergodica.series.surrogates import surrogate_maker
+from ergodica.series.surrogates import surrogate, surrogate_maker
 
 # These give the mean ln distance to about 0.05, a sixth of the margin that chaos needs.
-_MOST_STEPS, _PAIRS, _NEIGHBOURS = 3000, 300, 3
-_FEWEST, _MOST = 5, 19  # surrogates; 19 is the usual number for a test at 5%
-# Standard deviations of the surrogates. Outside these, more surrogates would not change the answer.
-_PLAINLY_ALIKE, _PLAINLY_CLOSER = 1.5, 12.0
+_MOST_STEPS, _NEIGHBOURS, _SURROGATES = 3000, 3, 9
 _MOST_COLUMNS = 3  # bounds the cost of many channels
 # A Hann window spreads a line over two bins on either side. The continuum is the median of the next
 # 15 bins, on whichever side is higher, and noise exceeds 30 times its median once in 10⁹ bins.
@@ -31,39 +27,29 @@ class Contrast:
     Attributes:
         margin: By how much the mean ln distance over the near future is lower in the data.
         score: That, in standard deviations of the surrogates.
-        count: The number of surrogates.
+        kind: Of the surrogates: "linear" or "iaaft".
+        count: The number of surrogates; 0 if there were too few neighbours.
         own: Kantz's curve at each step, for the stretch and column that were compared.
         curve: The mean of the surrogates' curves.
     """
 
     margin: float
     score: float
+    kind: str
     count: int
     own: FloatArray
     curve: FloatArray
 
 
-def contrast_with_surrogates(prepared: Prepared, embedding: Embedding, steps: int) -> Contrast:
-    """Compare a series, or the most clearly deterministic of its first columns, with surrogates."""
-    if prepared.values.shape[1] > 1:
-        alone = replace(prepared, values=prepared.values[:, :1])
-        embedding = Embedding.for_series(alone, None, None, None)
-    best = Contrast(0.0, 0.0, 0, *np.full((2, steps + 1), np.nan))
-    for column in fullest_stretch(prepared.values, _MOST_STEPS).T[:_MOST_COLUMNS]:
-        found = _contrast(column.copy(), embedding, steps)
-        if found is not None and (best.count == 0 or found.score > best.score):
-            best = found
-        if best.score > _PLAINLY_CLOSER:
-            break
-    return best
-
-
-def contrast_one_step_ahead(prepared: Prepared, dim: int | None) -> Contrast:
-    """Compare them on `dim` successive values, as for a map, whatever the series' time scale."""
-    as_map = replace(prepared, delay=1)
-    successive = Embedding.for_series(as_map, dim, None, None)
-    successive = replace(successive, theiler=successive.dim * prepared.delay)
-    return contrast_with_surrogates(as_map, successive, successive.span + 2)
+def contrast_with_surrogates(
+    values: FloatArray, embedding: Embedding, steps: int, kind: str
+) -> Contrast:
+    """Compare (N, k) values, or the most clearly deterministic of the first columns, with noise."""
+    known = np.append(0, np.cumsum(~np.isnan(values[:, 0])))
+    fullest = np.append(known[_MOST_STEPS:] - known[:-_MOST_STEPS], 0).argmax()
+    columns = values[fullest : fullest + _MOST_STEPS, :_MOST_COLUMNS].T
+    contrasts = (_contrast(column.copy(), embedding, steps, kind) for column in columns)
+    return max(contrasts, key=lambda contrast: (contrast.count, contrast.score))
 
 
 def share_in_lines(values: FloatArray) -> float:
@@ -75,27 +61,22 @@ def share_in_lines(values: FloatArray) -> float:
     return float(inner[inner > _ABOVE_CONTINUUM * sides].sum() / power.sum())
 
 
-def _contrast(column: FloatArray, embedding: Embedding, steps: int) -> Contrast | None:
+def _contrast(column: FloatArray, embedding: Embedding, steps: int, kind: str) -> Contrast:
     near = slice(1, embedding.span // 2 + 2)
 
     def curve(values: FloatArray) -> FloatArray:
-        values = values[:, None]
-        times, others = embedding.pairs(values, _PAIRS, _NEIGHBOURS, SERIAL)
-        sums, counts = log_mean_distances(
-            values, times + embedding.span, others + embedding.span, steps
-        )
+        values, span = values[:, None], embedding.span
+        times, others = embedding.pairs(values, FEW_PAIRS, _NEIGHBOURS, SERIAL)
+        sums, counts = log_mean_distances(values, times + span, others + span, steps)
         return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
-    own = curve(column)
+    own, series = curve(column), Series(column[:, None], ("x",))
     if np.isnan(own[near]).all():
-        return None
-    draw = surrogate_maker(Series.of(column), "linear")
-    generator, curves = np.random.default_rng(0), []
-    while True:
-        curves.append(curve(draw(generator)))
-        if len(curves) < _FEWEST:
-            continue
-        margins = np.nanmean(np.array(curves)[:, near] - own[near], axis=1)
-        score = float(margins.mean() / (margins.std(ddof=1) + 1e-9))
-        if len(curves) == _MOST or not _PLAINLY_ALIKE < score < _PLAINLY_CLOSER:
-            return Contrast(float(margins.mean()), score, len(curves), own, np.mean(curves, axis=0))
+        return Contrast(0.0, 0.0, kind, 0, own, own)
+    draw = surrogate_maker(series, kind) if kind == "linear" else lambda g: surrogate(series, rng=g)
+    # Where a model has shown determinism only the margin counts, and that needs fewer.
+    generator, count = np.random.default_rng(0), _SURROGATES // (1 if kind == "linear" else 2)
+    curves = np.array([curve(draw(generator)) for _ in range(count)])
+    margins = np.nanmean(curves[:, near] - own[near], axis=1)
+    score = margins.mean() / (margins.std(ddof=1) + 1e-12)
+    return Contrast(float(margins.mean()), float(score), kind, count, own, curves.mean(axis=0))

@@ -23,7 +23,7 @@ from ergodica.models.markov.regression import (
 from ergodica.models.tangent import curve_growth
 from ergodica.models.validation import time_folds
 from ergodica.series.latent import normal_scores
-from ergodica.series.values import delay_vectors, vector_times
+from ergodica.series.values import PARTS, delay_vectors, excerpts, vector_times
 
 _MOST_VECTORS = 5000  # they give a map's exponent to 1 or 2%, in a fraction of a second
 _VECTORS_PER_LAG = 10  # the usual least for a regression
@@ -31,15 +31,16 @@ _PRECISION = 1e-3  # standard deviations; errors below it count as none
 # Noise in standard deviations. A fit to an exact map errs by less than the first. Above the second,
 # noise is wide enough for its shape to matter, and hides most of the rise of neighbours' distance.
 NOISELESS, PLAINLY_NOISY = 0.01, 0.1
-_SETTLING_STEPS = 10  # in which directions turn into place after a break
-_BLOCKS = 10  # of time, whose scatter gives the sampling error
-_REFITS = 3  # the basis functions are placed at random, so the slopes of several fits are averaged
-# Gains are falls in the ln of the typical error. A further lag must gain more than refitting does,
-# and fits to exact data scatter the most.
-_NOISELESS_GAIN, _NOISY_GAIN = 0.15, 0.025
-_CHANCE_GAIN = 10.0  # over all the values together, which one fit may have on another by luck
-_BRANCHES_GAIN = 0.2  # nats a value; two curves gain less than this on merely skewed noise
+_SETTLING_STEPS = 4  # for each lag after the first, in which directions turn into place
+# Gains are falls in the ln of the typical error. Two fits of one kind differ by the first, and by
+# the second over all the values together. Fits to exact data or to skewed noise differ by more.
+SCATTER, _SCATTER_IN_ALL, CLEAR_GAIN = 0.025, 10.0, 0.2
 _TYPICAL_NORMAL = 0.676  # the squared mean of √|ε|, for standard normal ε
+
+
+def chance_gain(count: int) -> float:
+    """Return the most that one fit to so many values gains on another by luck."""
+    return SCATTER + _SCATTER_IN_ALL / count
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Laws:
     """Fits of a standardised (N, 1) series to any number of past values, up to `highest`."""
 
     def __init__(self, values: FloatArray, highest: int, delay: int = 1) -> None:
+        values = excerpts(values, _MOST_VECTORS * delay)
         times = vector_times(values, highest + 1, delay)
         times = times[np.argsort(times % delay, kind="stable")][:_MOST_VECTORS]
         self.points = np.ascontiguousarray(delay_vectors(values, highest + 1, delay, times).T)
@@ -100,12 +102,12 @@ class Laws:
         """
         plain, fits = self._plain, self._fits
         errors = self._held_out(order)[1]
-        if errors.std() < PLAINLY_NOISY * np.ptp(np.quantile(plain[-1], [0.25, 0.75])):
+        if errors.std() < PLAINLY_NOISY:
             return
         self.points, self._fits = normal_scores(plain.ravel()).reshape(plain.shape), {}
         self._log_unit = _entropy(plain[-1]) - _entropy(self.points[-1])
         gain = _entropy(errors) - _entropy(self._held_out(order)[1]) - self._log_unit
-        if gain < _NOISY_GAIN + _CHANCE_GAIN / len(errors):
+        if gain < chance_gain(len(errors)):
             self.points, self._fits, self._log_unit = plain, fits, 0.0
 
     def error(self, order: int) -> float:
@@ -114,8 +116,9 @@ class Laws:
 
     def gains(self, order: int, higher: int) -> bool:
         """Return whether a higher order predicts better by more than chance."""
-        least = _NOISELESS_GAIN if np.exp(self.error(order)) < NOISELESS else _NOISY_GAIN
-        return self.error(order) - self.error(higher) > max(least, _CHANCE_GAIN / len(self.folds))
+        exact = np.exp(self.error(order)) < NOISELESS
+        least = CLEAR_GAIN if exact else chance_gain(len(self.folds))
+        return self.error(order) - self.error(higher) > least
 
     def fewest_lags(self, order: int) -> int:
         """Drop the oldest values that add nothing: slopes along them would give false exponents."""
@@ -129,20 +132,17 @@ class Laws:
         if order == 0:
             return FittedLaw(np.empty(0), np.empty(0), self.error(0))
         points = self.points[-order - 1 :]
-        blocks = self._rates(_regression(points), points, self.folds >= 0, _REFITS)
+        blocks = self._rates(_regression(points), points, self.folds >= 0)
         first, second = (
             self._rates(half, points, self.folds != fold).mean(axis=0)
             for fold, half in enumerate(self._held_out(order)[0])
         )
         # The series' own luck, and the fit's: each half has twice the variance of the whole.
-        variances = blocks.var(axis=0, ddof=1) / _BLOCKS + (first - second) ** 2 / 4
+        variances = blocks.var(axis=0, ddof=1) / PARTS + (first - second) ** 2 / 4
         # Two halves can agree by chance, and no slope is known better than a straight line's.
         exponents = blocks.mean(axis=0)
-        variances += (
-            np.exp(2 * (self.error(order) - self._log_unit - exponents.clip(None, 0)))
-            * 2
-            / len(self.folds)
-        )
+        log_error_over_slope = self.error(order) - self._log_unit - exponents.clip(None, 0)
+        variances += 2 * np.exp(2 * log_error_over_slope) / len(self.folds)
         ranks = np.argsort(-exponents)
         # A slope below the precision of the fit is a lag that the law does not use.
         ranks = ranks[: max(np.count_nonzero(exponents > np.log(_PRECISION)), 1)]
@@ -151,14 +151,14 @@ class Laws:
     def has_branches(self) -> bool:
         """Return whether the value after one value lies on either of two curves."""
         points = self._plain[-2:]
-        training, held_out = points[:, self.folds == 0][:, :1000], points[:, self.folds == 1]
+        training, held_out = points[:, self.folds == 0], points[:, self.folds == 1]
         single = fit_regressions(training, _PRECISION, np.random.default_rng(0)).values()
         double = fit_branches(training, _PRECISION, np.random.default_rng(0)).values()
 
         def score(law: Law) -> float:
-            return float(np.log(law(held_out[:-1]).density(held_out[-1]) + 1e-3).mean())
+            return float(np.log(law(held_out[:-1]).density(held_out[-1]) + _PRECISION).mean())
 
-        return max(map(score, double)) > max(map(score, single)) + _BRANCHES_GAIN
+        return max(map(score, double)) > max(map(score, single)) + CLEAR_GAIN
 
     def _held_out(self, order: int) -> tuple[list[Regression], FloatArray]:
         """Return the fits to each half of the times, and their errors on the other half."""
@@ -174,17 +174,14 @@ class Laws:
             self._fits[order] = halves, errors
         return self._fits[order]
 
-    def _rates(
-        self, law: Regression, points: FloatArray, fitted: BoolArray, refits: int = 1
-    ) -> FloatArray:
+    def _rates(self, law: Regression, points: FloatArray, fitted: BoolArray) -> FloatArray:
         """Return the (blocks, order) mean growth."""
         own = np.ascontiguousarray(points[:, fitted])
-        curves = (mean_for_slopes(law, own, np.random.default_rng(seed)) for seed in range(refits))
-        growth = np.mean([curve_growth(curve, points[:-1]) for curve in curves], axis=0)
+        growth = curve_growth(mean_for_slopes(law, own, np.random.default_rng(0)), points[:-1])
         steps: IntArray = np.arange(len(growth))
         age = steps - np.maximum.accumulate(np.where(self.continues, 0, steps))
-        settled = age >= (min(_SETTLING_STEPS, np.median(age)) if len(points) > 2 else 0)
-        return np.array([block.mean(axis=0) for block in np.array_split(growth[settled], _BLOCKS)])
+        settled = age >= min(_SETTLING_STEPS * (len(points) - 2), np.median(age))
+        return np.array([block.mean(axis=0) for block in np.array_split(growth[settled], PARTS)])
 
 
 def _entropy(values: FloatArray) -> float:

@@ -6,20 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from ergodica.arrays import FloatArray
 from ergodica.checks import MAX_COORDINATES, positive_number, whole_number
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
 from ergodica.exponents.divergence import checked_range
 from ergodica.exponents.evidence import Evidence, gather_evidence
 from ergodica.exponents.preparation import Prepared
-from ergodica.exponents.result import LyapunovExponent
-from ergodica.exponents.separation import StatedEmbedding
-from ergodica.exponents.spectrum import later_exponents
+from ergodica.exponents.result import LyapunovExponent, undetermined
+from ergodica.exponents.separation import FINEST, StatedEmbedding
 from ergodica.exponents.verdict import judge
-from ergodica.series.returns import exact_period
 from ergodica.series.series import UNEVEN_REASON, Data, Series
-from ergodica.series.values import standardise
+from ergodica.series.values import PARTS, standardise
 
 LEAST_VALUES = 100  # with fewer, even a clean map has too few close pairs
 _LEAST_REPEATING = 20  # fewer values, if rounded, can repeat by chance
@@ -44,8 +41,8 @@ def lyapunov(
     along the series (Eckmann et al. 1986). From neighbours in the data it is the slope of their ln
     distance against time (Rosenstein, Collins and De Luca 1993; Kantz 1994). The verdict is
     "chaotic" only if both are positive and can be reconciled, the series is more predictable than
-    linear noise, and one cycle foretells the next. Up to 200,000 steps are used, after an
-    oversampled series is averaged down.
+    linear noise, and one cycle foretells the next. An oversampled series is averaged down, and
+    of a long one 200,000 steps are used, spread over the record.
 
     Args:
         data: A series (N,) or state vectors (N, k), of a map or a flow, with NaN for gaps.
@@ -59,8 +56,9 @@ def lyapunov(
         progress: Show progress bars on a terminal.
 
     Returns:
-        A `LyapunovExponent`, with `verdict`, `reason`, `value` and `interval` in nats per sample,
-        `spectrum` and `divergence`. Too few or uneven samples give the verdict "undetermined".
+        A `LyapunovExponent`, with `verdict`, `reason`, `reason_code`, `value` and `interval` in
+        nats per sample, `spectrum` and `divergence`. Too few or uneven samples give the verdict
+        "undetermined".
 
     Raises:
         InputError: If the data are not numbers, or an option cannot be used.
@@ -94,23 +92,30 @@ def lyapunov(
 
 def _at_a_glance(series: Series) -> LyapunovExponent | None:
     """Return the verdict on a series that is uneven, very short or exactly periodic."""
+    count = series.quality.count
     if series.uneven:
-        return LyapunovExponent(verdict="undetermined", reason=UNEVEN_REASON)
-    if series.quality.count >= _LEAST_REPEATING:
-        period = 1 if series.quality.constant else exact_period(standardise(series.values)[0])
-        if period is not None:
+        return undetermined("uneven", UNEVEN_REASON)
+    if count >= _LEAST_REPEATING and (period := series.exact_period) is not None:
+        values = series.values if series.quality.constant else standardise(series.values)[0]
+        changes = np.flatnonzero((np.abs(values[period:] - values[:-period]) > FINEST).any(axis=1))
+        start = int(changes.max(initial=-1)) + 1
+        # A longer start is a part of the record that could be judged by itself.
+        if start <= max(count // PARTS, LEAST_VALUES):
             what = "comes to rest" if period == 1 else f"repeats exactly, every {period:,} samples"
+            note = f"For the exponent, the first {start:,} samples were left out as a transient."
             return LyapunovExponent(
                 verdict="regular",
                 reason=f"The series {what}, so its exponent is at most 0.",
+                reason_code="exact-period",
                 value=0.0,
                 interval=(-math.inf, 0.0),
                 spectrum=np.zeros(1),
                 method="returns",
+                notes=(note,) if start else (),
             )
-    if series.quality.count < LEAST_VALUES:
-        reason = f"An exponent needs {LEAST_VALUES} values, and there are {series.quality.count}."
-        return LyapunovExponent(verdict="undetermined", reason=reason)
+    if count < LEAST_VALUES:
+        reason = f"An exponent needs {LEAST_VALUES} values, and there are {count}."
+        return undetermined("too-few-values", reason)
     return None
 
 
@@ -122,8 +127,9 @@ def _estimate(
     settings: dict[str, Any] = {"smooth": prepared.is_flow, "samples_averaged": stride}
     if evidence is None:
         reason = "The series, or each stretch between its gaps, is too short to follow neighbours."
-        return LyapunovExponent(verdict="undetermined", reason=reason, settings=settings)
-    verdict, reason, value, interval, method = judge(evidence)
+        return replace(
+            undetermined("too-few-neighbours", reason), settings=settings, notes=prepared.notes
+        )
     curve, embedding = evidence.neighbours.curve, evidence.embedding
     contrast, steps = evidence.contrast, curve.lags // stride
     others = curve.others | {"Kantz": contrast.own[steps], "surrogates": contrast.curve[steps]}
@@ -133,31 +139,17 @@ def _estimate(
         "theiler": embedding.theiler * stride,
         "fit_range": curve.fit_range,
         "surrogates": contrast.count,
+        "surrogate_kind": contrast.kind,
         "model": "map" if evidence.law else "networks",
         "order": evidence.order,
     }
-    return LyapunovExponent(
-        verdict=verdict,
-        reason=reason,
-        value=None if value is None else value / stride,
-        interval=None if interval is None else (interval[0] / stride, interval[1] / stride),
-        spectrum=_spectrum(evidence, value, method) / stride,
-        method=method,
+    return replace(
+        judge(evidence),
         divergence=replace(curve, others=others),
         evidence=_figures(evidence),
         settings=settings,
         notes=prepared.notes,
     )
-
-
-def _spectrum(evidence: Evidence, value: float | None, method: str) -> FloatArray:
-    if value is None:
-        return np.empty(0)
-    if method == "law" and evidence.law is not None:
-        return np.append(value, evidence.law.exponents[1:] if evidence.law.noiseless else ())
-    if method != "both":
-        return np.array([value])
-    return np.append(value, later_exponents(evidence.networks, value))
 
 
 def _figures(evidence: Evidence) -> dict[str, float]:
@@ -174,5 +166,5 @@ def _figures(evidence: Evidence) -> dict[str, float]:
     if law:
         figures["noise"] = law.noise
     if (cycle := evidence.next_cycle) and not math.isnan(cycle.margin):
-        figures |= {"cycle_margin": cycle.margin, "cycle_length": cycle.length * stride}
+        figures |= {"cycle_margin": cycle.margin, "cycle_length": evidence.cycle_samples}
     return {name: float(value) for name, value in figures.items()}

@@ -12,30 +12,27 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.compute.least_squares import ridge_solution
-from ergodica.exponents.preparation import Prepared, fullest_stretch
+from ergodica.exponents.preparation import MOST_CHANNELS, Prepared
 from ergodica.models.autoregressive.autoregression import Reservoirs
 from ergodica.models.autoregressive.design import held_out_errors
 from ergodica.models.autoregressive.recursion import record_units
 from ergodica.models.autoregressive.reservoir import Setting, log_error
 from ergodica.models.tangent import network_growth
 from ergodica.models.validation import Moments, settled_times, time_folds
-from ergodica.series.values import carried_forward
+from ergodica.series.values import PARTS, carried_forward, excerpts
 
 # These bound the cost, to about a fifth of a second for 10,000 steps.
-_MOST_STEPS, _MOST_STATES, _MOST_UNITS = 20_000, 10_000, 300
+_MOST_STEPS, _MOST_UNITS = 20_000, 300
 _ROWS_PER_UNIT = 6  # a short series gets fewer units, so that the readout does not overfit
-# The leak rates, over the delay, and the input gains were chosen on published flows and maps.
+# The leak rates, over the delay, and the input gain were chosen on published flows and maps.
 # Halving or doubling either leaves most of the poor estimates poor.
-_LEAKS = (1.4, 2.0, 2.8)
-_FLOW_GAIN, _MAP_GAIN = 0.7, 1.2
+_LEAKS, _GAIN = (1.4, 2.0, 2.8), 0.7
 # Standard deviations of noise added to the inputs. Clean data leave the slopes across the attractor
 # undetermined, and noise teaches the network to return to it.
 _JITTER = 0.015
 _PENALTIES = (1e-7, 1e-4, 1e-1, 1e2)  # of the ridge, from what suits exact data to what suits noise
-_STATE_GAINS, _EXACT_PENALTIES = (0.5, 0.7, 1.0), (1e-9,)  # exact states need next to no ridge
 _FOLDS, _STRETCHES = 3, 3  # whole stretches are held out, since successive steps are alike
-_LEAST_LAGS, _MOST_LAGS = 8, 60  # of the linear model, which gets the networks' span of memory
-_BLOCKS = 10  # of time, whose scatter gives the sampling error
+_MEMORY = 8  # delays, in which a network settles; the linear model looks back as far
 
 
 @dataclass(frozen=True)
@@ -84,6 +81,7 @@ class _Task:
         directions: int,
         penalties: tuple[float, ...],
     ) -> "_Task":
+        values = excerpts(values, _MOST_STEPS)
         times = settled_times(values[:, 0], memory, 0.5)
         folds = time_folds(len(times), _FOLDS, _STRETCHES)
         values = np.column_stack([carried_forward(column) for column in values.T])
@@ -91,24 +89,26 @@ class _Task:
         times = times[np.argsort(folds, kind="stable")]
         return _Task(values, inputs, times, np.bincount(folds), directions, penalties)
 
+    @property
+    def size(self) -> int:
+        """The units of a network, or the terms of a linear law."""
+        return max(min(_MOST_UNITS, len(self.times) // _ROWS_PER_UNIT), 2 * MOST_CHANNELS)
+
 
 def fit_networks(prepared: Prepared, directions: int, run: Run) -> Networks:
     """Fit networks with a memory, and follow so many directions through each."""
-    values, delay = fullest_stretch(prepared.values, _MOST_STEPS), prepared.delay
-    task = _Task.of(values, min(10 + 8 * delay, len(values) // 5), _JITTER, directions, _PENALTIES)
-    if prepared.is_flow:
-        settings = [Setting((1,), leak / max(delay, 3), _FLOW_GAIN) for leak in _LEAKS]
-    else:
-        settings = [Setting((1,), leak / 2, _MAP_GAIN) for leak in _LEAKS]
-    return _ensemble(task, settings, _linear_errors(task, delay), run)
+    delay = prepared.delay
+    memory = min(_MEMORY * (delay + 1), prepared.count // 4)
+    task = _Task.of(prepared.values, memory, _JITTER, directions, _PENALTIES)
+    scale = max(delay, 3) if prepared.is_flow else 2
+    settings = [Setting((1,), leak / scale, _GAIN) for leak in _LEAKS]
+    return _ensemble(task, settings, _linear_errors(task, memory), run)
 
 
 def fit_state_maps(states: FloatArray, run: Run) -> Networks:
     """Fit networks without a memory to (N, k) exact states. They have just k exponents."""
-    task = _Task.of(
-        fullest_stretch(states, _MOST_STATES), 1, 0.0, states.shape[1], _EXACT_PENALTIES
-    )
-    return _ensemble(task, [Setting((1,), None, gain) for gain in _STATE_GAINS], None, run)
+    task = _Task.of(excerpts(states, _MOST_STEPS // 2), 1, 0.0, states.shape[1], (0.0,))
+    return _ensemble(task, [Setting((1,), None, _GAIN)] * len(_LEAKS), None, run)
 
 
 def _ensemble(
@@ -118,7 +118,7 @@ def _ensemble(
     reservoirs, readouts, held_out, members = zip(*fits, strict=True)
     errors = np.mean(held_out, axis=0)
     blocks = _rates(task, Reservoirs.joined(reservoirs), np.array(readouts))
-    variances = blocks.var(axis=0, ddof=1) / _BLOCKS + np.var(members, axis=0, ddof=1) / len(fits)
+    variances = blocks.var(axis=0, ddof=1) / PARTS + np.var(members, axis=0, ddof=1) / len(fits)
     gain = np.nan if linear is None else _gain_over(linear, errors)
     return Networks(
         blocks.mean(axis=0), np.sqrt(variances), np.array(members), log_error(errors), gain
@@ -130,8 +130,7 @@ def _fit(
 ) -> tuple[Reservoirs, FloatArray, FloatArray, FloatArray]:
     """Return one reservoir, its readout, its held-out errors and its exponents."""
     (seed, setting), times, channels = block, task.times, task.values.shape[1]
-    size = max(min(_MOST_UNITS, len(times) // _ROWS_PER_UNIT), 2 * channels, 8)
-    reservoirs = setting.drawn(size, channels, seed)
+    reservoirs = setting.drawn(size := task.size, channels, seed)
     rows = np.ones((len(times), size + 2 * channels + 1))
     slots = np.full(len(task.values) - 1, -1)
     slots[times - 1] = np.arange(len(times))
@@ -147,17 +146,17 @@ def _fit(
 def _rates(task: _Task, reservoirs: Reservoirs, readouts: FloatArray) -> FloatArray:
     """Return the (blocks of time, directions) mean growth."""
     growth = network_growth(reservoirs, readouts, task.values, task.directions)[np.sort(task.times)]
-    return np.array([block.mean(axis=0) for block in np.array_split(growth, _BLOCKS)])
+    return np.array([block.mean(axis=0) for block in np.array_split(growth, PARTS)])
 
 
-def _linear_errors(task: _Task, delay: int) -> FloatArray:
+def _linear_errors(task: _Task, memory: int) -> FloatArray:
     channels = task.values.shape[1]
-    count = min(_LEAST_LAGS + 6 * delay, _MOST_LAGS, len(task.times) // (8 * channels) + 1)
+    count = min(memory, task.size // channels)
     pasts = task.inputs[np.maximum(task.times[:, None] - np.arange(1, count + 1), 0)]
     rows = np.column_stack(
         (pasts.reshape(len(pasts), -1), np.ones(len(pasts)), task.values[task.times])
     )
-    return _ridge(rows, task.counts, channels, _PENALTIES[1:])[1]
+    return _ridge(rows, task.counts, channels, _PENALTIES)[1]
 
 
 def _ridge(

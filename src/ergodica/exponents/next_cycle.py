@@ -11,18 +11,17 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.exponents.pairs import distances_across
 from ergodica.exponents.preparation import Prepared
+from ergodica.exponents.separation import FEW_PAIRS, FINEST, LEAST_PAIRS
 from ergodica.models.validation import spread_sample
 
 # A cycle starts where the slope passes this share of its 99th percentile. A lower share counts an
 # ECG's T waves, and a higher one misses the smaller turns of a chaotic flow.
 _STEEP, _STEEPEST = 0.3, 0.99
-_PAIRS, _LEAST_PAIRS = 400, 30  # successive pairs share their next cycle, so more would add little
-_POINTS, _MOST_SHIFTS = 12, 128  # at which two cycles are compared, and at which they are aligned
+_POINTS = 12  # at which two cycles are compared
 _LEAD = 0.25  # cycles by which a beat can show before its steep edge, as an ECG's P wave does
 _WEAKER = 0.7  # than the edge before; the turns of a chaotic spiral seldom shrink faster
 # The neighbour's cycle this much later has the same slow drift, and keeps step with alternation.
 _LATER = 2
-_LEAST_SQUARE = 1e-14  # below it, distances are rounding errors
 
 
 @dataclass(frozen=True)
@@ -41,25 +40,28 @@ class NextCycle:
     count: int
 
 
-def predict_next_cycle(prepared: Prepared, ends: IntArray, others: IntArray) -> NextCycle:
-    """Compare the cycles that follow pairs of neighbours, which last matched at these times."""
+def predict_next_cycle(prepared: Prepared, ends: IntArray, others: IntArray) -> NextCycle | None:
+    """Compare the cycles after pairs of neighbours that end at these times; None for a map."""
     values = prepared.values
     starts, length = _cycle_starts(values[:, 0], max(prepared.delay // 2, 1))
+    # Spikes that are barely sampled have the time scale of a map, but not its short cycles.
+    if not prepared.is_flow and length < _POINTS:
+        return None
     following = np.append(starts, len(values))[np.searchsorted(starts, ends + _LEAD * length)]
     others = others + following - ends
     room = np.maximum(following, others) + (_LATER + 2) * length < len(values) - 1
-    chosen = spread_sample(np.flatnonzero(room), _PAIRS)
-    if length == 0 or len(chosen) < _LEAST_PAIRS:
+    chosen = spread_sample(np.flatnonzero(room), FEW_PAIRS)
+    if length == 0 or len(chosen) < LEAST_PAIRS:
         return NextCycle(np.nan, length, len(starts))
     # Each cycle is aligned afresh, since even random cycles keep their phase for a while.
-    shifts = np.arange(-(length // 2), length // 2 + 1, max(length // _MOST_SHIFTS, 2))
+    shifts = np.arange(-(length // 2), length // 2 + 1, 2)
     places = np.append(others[chosen], others[chosen] + _LATER * length)[:, None] + shifts
     times, delay = np.tile(following[chosen], 2), max(round(length / _POINTS), 1)
     squares = distances_across(
         values, times, places.clip(0), max(length // delay, 2), delay, 0, 1, flow=True
     )[0, 0].reshape(2, -1)
-    logs = np.log(np.maximum(squares[:, ~np.isnan(squares).any(axis=0)], _LEAST_SQUARE)) / 2
-    margin = (logs[1] - logs[0]).mean() if logs.shape[1] >= _LEAST_PAIRS else np.nan
+    logs = np.log(np.maximum(squares[:, ~np.isnan(squares).any(axis=0)], FINEST**2)) / 2
+    margin = (logs[1] - logs[0]).mean() if logs.shape[1] >= LEAST_PAIRS else np.nan
     return NextCycle(float(margin), length, len(starts))
 
 

@@ -12,14 +12,12 @@ from ergodica.density.result import Density
 from ergodica.exponents.law import NOISELESS, PLAINLY_NOISY, FittedLaw, Laws
 from ergodica.exponents.lyapunov import lyapunov
 from ergodica.exponents.result import NORMAL_95, LyapunovExponent
+from ergodica.exponents.verdict import LEAST_MARGIN
 from ergodica.models.markov.order import HIGHEST_CHOSEN
 from ergodica.series.values import standardise, vector_times
 from ergodica.tables.samples import as_columns
 
 _SPARE_ORDERS = 2  # tried beyond a stated one; a single further lag may add nothing
-# A flow whose neighbours stay this much closer than its surrogates' has a state that noise of
-# measurement hides, and the slopes of a law of a few values are not the system's.
-_HIDDEN_STATE = 0.3
 
 
 @dataclass(frozen=True)
@@ -84,8 +82,10 @@ def find_exponents(density: Density, found: LyapunovExponent) -> Exponents:
         meaning = f"The series is {found.verdict}. {found.reason}"
         exact = found.evidence.get("noise", 1) < NOISELESS
         return Exponents(meaning, rows * delay, by_law, exact)
-    hidden = flow and found.evidence.get("surrogate_margin", 0) > _HIDDEN_STATE
-    if hidden or (found.verdict == "regular" and found.divergence is None):
+    # A flow that differs from its surrogates has a state that noise of measurement hides, and the
+    # slopes of a law of a few values are not the system's.
+    hidden = flow and found.evidence.get("surrogate_margin", 0) > LEAST_MARGIN
+    if hidden or found.reason_code == "exact-period":
         return Exponents(found.reason)
     with serial_blas():
         law = _law_of(standardise(as_columns(density.data))[0], order, delay, chosen)

@@ -8,7 +8,7 @@ from scipy.interpolate import BarycentricInterpolator
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.kernels import kernel
 
-FINE = 4  # interpolated points to a sample; a parabola is exact enough between them
+_FINE = 4  # interpolated points to a sample; a parabola is exact enough between them
 _STENCIL = np.arange(-3, 5)  # eight samples follow a flow seen as seldom as six times a turn
 _PER_LOG = 8  # squares multiplied before a logarithm is taken; each is between 1e-24 and 1e12
 _LEAST_SQUARE = 1e-24
@@ -34,9 +34,13 @@ def log_mean_distances(
 
     The mean is over a row of (n, K) `others`, and the distances are between single samples.
     """
-    sums = np.zeros((2, steps + 1))
-    _kantz(values, _room(values), times, others, np.empty(steps + 1), sums)
-    return sums
+    padded = np.pad(values, ((0, steps), (0, 0)), constant_values=np.nan)
+    futures = np.lib.stride_tricks.sliding_window_view(padded, steps + 1, axis=0)
+    own = futures[times]
+    means = np.mean(sum(np.abs(futures[other] - own) for other in others.T), axis=1) / len(others.T)
+    alive = np.logical_and.accumulate(~np.isnan(means), axis=1)
+    logs = np.log(means + math.sqrt(_LEAST_SQUARE))
+    return np.array([logs.sum(axis=0, where=alive), alive.sum(axis=0)])
 
 
 def distances_across(
@@ -57,13 +61,19 @@ def distances_across(
     is nearest. That leaves the distance across the flow, which alone grows exponentially. The
     product is of differences one sample apart, so white noise adds nothing to it.
     """
-    fine = FINE if flow else 1
-    padded = np.pad(_interpolated(values) if flow else values, ((2, 0), (0, 0)), "edge")
-    found = np.full((2, steps + 1, len(times)), np.nan)
-    ends = 2 + fine * (np.arange(len(values)) + _room(values))
-    starts = 2 + fine * times, 2 + fine * others
-    _across(padded, ends, *starts, dim, fine * delay, fine * stride, fine, found)
-    return found
+    fine, reach = _FINE if flow else 1, _FINE if flow else 0
+    points = np.pad(_interpolated(values) if flow else values, ((_FINE, 0), (0, 0)), "edge")
+    ends = _FINE + fine * (np.arange(len(values)) + _room(values))
+
+    def follow(times: IntArray, others: IntArray, steps: int) -> FloatArray:
+        found = np.full((2, steps + 1, len(times)), np.nan)
+        pairs = np.array([_FINE + fine * times, _FINE + fine * others, ends[times], ends[others]])
+        _across(points, pairs, dim, fine * delay, fine * stride, reach, found)
+        return found
+
+    squares = follow(times.repeat(others.shape[1]), others.ravel(), 0)[0].reshape(others.shape)
+    nearest = np.nan_to_num(squares, nan=np.inf).argmin(axis=1)
+    return follow(times, others[np.arange(len(times)), nearest], steps)
 
 
 def _room(values: FloatArray) -> IntArray:
@@ -75,13 +85,13 @@ def _room(values: FloatArray) -> IntArray:
 
 def _interpolated(values: FloatArray) -> FloatArray:
     """By the polynomial through eight samples, or beside a gap by a line through two."""
-    shares = np.arange(FINE) / FINE
+    shares = np.arange(_FINE) / _FINE
     weights = BarycentricInterpolator(_STENCIL, np.eye(len(_STENCIL)), rng=0)(shares)
     padded = np.pad(values, ((3, 4), (0, 0)), constant_values=np.nan)
     windows = np.lib.stride_tricks.sliding_window_view(padded, len(_STENCIL), axis=0)
     fine = windows @ weights.T
     rough = np.isnan(fine[..., 1])
-    now, following = windows[rough][:, 3:5].T
+    now, following = windows[rough][:, np.isin(_STENCIL, (0, 1))].T
     fine[rough] = now[:, None] + np.nan_to_num(following - now)[:, None] * shares
     return np.asarray(fine.transpose(0, 2, 1).reshape(-1, values.shape[1]))
 
@@ -125,108 +135,47 @@ def _rosenstein(
                 products[i] = 1.0
 
 
-@kernel(_nrt=False)
-def _kantz(
-    values: FloatArray,
-    room: IntArray,
-    times: IntArray,
-    others: IntArray,
-    totals: FloatArray,
-    sums: FloatArray,
-) -> None:
-    for row in range(len(times)):
-        steps = min(room[times[row]], len(totals))
-        for other in others[row]:
-            steps = min(steps, room[other])
-        for i in range(steps):
-            totals[i] = math.sqrt(_LEAST_SQUARE)
-        for other in others[row]:
-            for c in range(values.shape[1]):
-                for i in range(steps):
-                    totals[i] += abs(values[times[row] + i, c] - values[other + i, c])
-        for i in range(steps):
-            sums[0, i] += math.log(totals[i] / (others.shape[1] * values.shape[1]))
-            sums[1, i] += 1
-
-
-@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _square(values: FloatArray, time: int, other: int, dim: int, delay: int) -> float:
-    total = 0.0
-    for c in range(values.shape[1]):
-        for lag in range(0, dim * delay, delay):
-            total += (values[time + lag, c] - values[other + lag, c]) ** 2
-    return total
-
-
-@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _slide(
-    values: FloatArray, time: int, other: int, dim: int, delay: int, most: int
-) -> tuple[int, float, float]:
-    """Return where the other is nearest: a point, a fraction beyond it, and the square there."""
-    here = _square(values, time, other, dim, delay)
-    if most == 0:
-        return other, 0.0, here
-    before = _square(values, time, other - 1, dim, delay)
-    after = _square(values, time, other + 1, dim, delay)
-    for _ in range(most):
-        if before < min(here, after) and other > 2:
-            other, after, here = other - 1, here, before
-            before = _square(values, time, other - 1, dim, delay)
-        elif after < here:
-            other, before, here = other + 1, here, after
-            after = _square(values, time, other + 1, dim, delay)
-        else:
-            break
-    bend = before + after - 2 * here
-    if not (bend > 0 and here <= min(before, after)):
-        return other, 0.0, here
-    fraction = (before - after) / (2 * bend)
-    return other, fraction, here - bend * fraction**2 / 2
-
-
-@kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-def _difference(values: FloatArray, time: int, other: int, fraction: float, c: int) -> float:
-    here = values[other, c]
-    if fraction != 0:
-        before, after = values[other - 1, c], values[other + 1, c]
-        here += fraction * (after - before + fraction * (before + after - 2 * here)) / 2
-    return float(values[time, c] - here)
-
-
-@kernel(_nrt=False)
+@kernel(fastmath={"reassoc", "contract"}, _nrt=False)
 def _across(
     values: FloatArray,
-    ends: IntArray,
-    times: IntArray,
-    others: IntArray,
+    pairs: IntArray,
     dim: int,
     delay: int,
     stride: int,
-    fine: int,
+    reach: int,
     found: FloatArray,
 ) -> None:
-    most, size = fine * (fine > 1), dim * values.shape[1]
-    reach = (dim - 1) * delay + 2 * most + (fine > 1)
-    for pair in range(len(times)):
-        time, other, least, end = times[pair], -1, math.inf, 0
-        for candidate in others[pair]:
-            own_end = ends[(candidate - 2) // fine]
-            if candidate + reach < own_end:
-                place, _, square = _slide(values, time, candidate, dim, delay, most)
-                if square < least:
-                    other, least, end = place, square, own_end
-        for step in range(found.shape[1] if other >= 0 else 0):
-            if time + reach >= ends[(times[pair] - 2) // fine] or other + reach >= end:
+    """A pair is a column of two times, and then their ends. The other slides by up to `reach`."""
+    span, size = (dim - 1) * delay, dim * values.shape[1]
+    for pair in range(pairs.shape[1]):
+        time, other = pairs[0, pair], pairs[1, pair]
+        for step in range(found.shape[1]):
+            if min(pairs[2, pair] - time, pairs[3, pair] - other) <= span + 2 * reach:
                 break
-            other, fraction, _ = _slide(values, time, other, dim, delay, most)
-            square = product = 0.0
+            fraction = 0.0
+            for _ in range(reach):
+                before = here = after = 0.0
+                for c in range(values.shape[1]):
+                    for lag in range(0, span + 1, delay):
+                        own = values[time + lag, c]
+                        before += (own - values[other + lag - 1, c]) ** 2
+                        here += (own - values[other + lag, c]) ** 2
+                        after += (own - values[other + lag + 1, c]) ** 2
+                if not (before < here or after < here):
+                    bend = before + after - 2 * here
+                    fraction = (before - after) / (2 * bend) if bend > 0 else 0.0
+                    break
+                other += -1 if before < after else 1
+            square = product = gap = 0.0
             for c in range(values.shape[1]):
-                for lag in range(0, dim * delay, delay):
-                    gap = _difference(values, time + lag, other + lag, fraction, c)
-                    square += gap * gap
-                    next_one = lag + most
-                    product += gap * _difference(
-                        values, time + next_one, other + next_one, fraction, c
-                    )
+                for lag in range(0, span + 1, delay):
+                    # The difference one sample on, and then the difference now.
+                    for at in (lag + reach, lag):
+                        later, point = gap, values[other + at, c]
+                        if fraction != 0:
+                            back, on = values[other + at - 1, c], values[other + at + 1, c]
+                            point += fraction * (on - back + fraction * (back + on - 2 * point)) / 2
+                        gap = values[time + at, c] - point
+                    square, product = square + gap * gap, product + gap * later
             found[0, step, pair], found[1, step, pair] = square / size, product / size
             time, other = time + stride, other + stride

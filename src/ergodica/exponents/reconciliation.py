@@ -22,8 +22,10 @@ def reconciled(
     `nonlinear` says that a surrogate test has rejected linear noise.
     """
     if (conflict := _conflict(exponent, dimension)) is not None:
+        code = "contradicted-by-dimension"
         reason = f"The tests for chaos alone give the verdict {exponent.verdict}, but {conflict}."
     elif nonlinear and exponent.verdict == "noise":
+        code = "contradicted-by-surrogates"
         reason = (
             "The tests for chaos find no determinism, but other statistics reject stationary "
             "linear noise. Seasons, drift, a changing spread or chaos in many dimensions can do so."
@@ -34,6 +36,7 @@ def reconciled(
         exponent,
         verdict="undetermined",
         reason=reason,
+        reason_code=code,
         value=None,
         interval=None,
         spectrum=np.empty(0),

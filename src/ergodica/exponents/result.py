@@ -31,6 +31,7 @@ class LyapunovExponent(Result):
         evidence: The figures behind the verdict, by name. docs/chaos.md explains each.
         sample_interval: The time between samples, if known.
         time_unit: Its unit, or "".
+        reason_code: The reason as a short, stable name. docs/chaos.md lists them.
     """
 
     verdict: Verdict
@@ -43,6 +44,7 @@ class LyapunovExponent(Result):
     evidence: dict[str, float] = field(default_factory=dict)
     sample_interval: float | None = None
     time_unit: str = ""
+    reason_code: str = ""
 
     headline = ("verdict", "value", "interval", "reason")
     derived = ("value_per_time", "interval_per_time", "kaplan_yorke")
@@ -80,3 +82,8 @@ class LyapunovExponent(Result):
             return None
         whole = int((sums < 0).argmax())
         return whole + float(sums[whole - 1] / -self.spectrum[whole])
+
+
+def undetermined(code: str, reason: str) -> LyapunovExponent:
+    """Return the verdict "undetermined", for a reason."""
+    return LyapunovExponent(verdict="undetermined", reason=reason, reason_code=code)

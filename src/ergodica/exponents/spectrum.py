@@ -6,21 +6,16 @@ import numpy as np
 
 from ergodica.arrays import FloatArray
 from ergodica.compute.blocks import Run
-from ergodica.exponents.law import FittedLaw
+from ergodica.exponents.law import NOISELESS, FittedLaw
 from ergodica.exponents.networks import Networks, fit_state_maps
 from ergodica.exponents.preparation import Prepared
 from ergodica.series.values import delay_vectors
 
 _ALIKE = 0.15  # of an exponent, or of the largest if that is more: about an interval's half-width
-_LEAST_STATE, _MOST_STATE = (
-    3,
-    6,
-)  # coordinates; a chaotic flow needs 3, and the cost grows with more
+_LEAST_STATE = 3  # coordinates, which a chaotic flow needs
 # Errors in standard deviations. Contraction shows only across the attractor, where it is thin, so
 # the least noise hides it.
 _EXACT = math.log(3e-4)
-# The networks keep some error from the noise added to their inputs, and less where it averages out.
-_MAYBE_EXACT_MAP, _MAYBE_EXACT_FLOW = math.log(0.02), math.log(0.01)
 
 
 def exact_law(prepared: Prepared, networks: Networks, rate: float, run: Run) -> FittedLaw | None:
@@ -29,10 +24,9 @@ def exact_law(prepared: Prepared, networks: Networks, rate: float, run: Run) -> 
     A state with a spare coordinate has a false exponent, so the largest must be near the networks'
     or the neighbours' `rate`.
     """
-    most = _MAYBE_EXACT_FLOW if prepared.is_flow else _MAYBE_EXACT_MAP
-    if networks.error > most or (states := _states(prepared)).shape[1] > _MOST_STATE:
+    if prepared.is_flow and networks.error > math.log(NOISELESS):
         return None
-    maps = fit_state_maps(states, run)
+    maps = fit_state_maps(_states(prepared), run)
     largest, count = maps.exponents[0], 1 + len(_agreed(maps))
     nearest = min(abs(largest - other) for other in (rate, networks.largest[0]))
     if maps.error > _EXACT or max(nearest, np.ptp(maps.members[:, 0])) > _ALIKE * largest:

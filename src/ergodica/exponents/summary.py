@@ -189,7 +189,7 @@ def summarise_dynamics(
 def check_resamples(resamples: int) -> None:
     """Refuse a number of resamples that is neither 0 nor enough for an interval."""
     if whole_number("resamples", resamples, least=0, most=10_000):
-        whole_number("resamples", resamples, least=_LEAST_RESAMPLES, most=10_000)
+        whole_number("resamples", resamples, least=_LEAST_RESAMPLES)
 
 
 def _statistics(density: Density) -> FloatArray:

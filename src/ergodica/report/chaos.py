@@ -14,6 +14,8 @@ _HEADLINES = {
     "noise": "The series behaves as noise",
     "undetermined": "The data do not show whether the series is chaotic",
 }
+_NO_GAIN = ("linear-noise", "closer-than-surrogates")
+_OF_CYCLES = ("no-divergence", "random-cycles", "rise-within-cycle")
 _GAIN = 0.98  # of a baseline's error; a back-test reports no smaller gain
 
 CHAOS_REFERENCES = {
@@ -57,7 +59,9 @@ def chaos_rows(exponent: eg.LyapunovExponent) -> list[tuple[str, str]]:
         text = f"neighbours stay {ratio} as in {settings['surrogates']} surrogates, {score}"
         rows.append(("Surrogates", text))
     # In noise, the steep edges that mark cycles fall at random.
-    if "cycle_margin" in evidence and (exponent.verdict == "chaotic" or "cycle" in exponent.reason):
+    if "cycle_margin" in evidence and (
+        exponent.verdict == "chaotic" or exponent.reason_code in _OF_CYCLES
+    ):
         text = (
             f"{evidence['cycle_length']:,.0f} samples; neighbours' next cycles are "
             f"{_as_far(evidence['cycle_margin'])} as cycles taken out of order"
@@ -76,11 +80,12 @@ def chaos_sentences(exponent: eg.LyapunovExponent) -> list[str]:
     if exponent.divergence is None:
         return []
     model = "a fitted map" if exponent.settings.get("model") == "map" else "echo state networks"
+    kind = "IAAFT" if exponent.settings.get("surrogate_kind") == "iaaft" else "linear"
     return [
         f"The largest Lyapunov exponent was estimated from the Jacobians of {model} (after Eckmann "
         f"et al. 1986), and from the divergence of neighbours in {exponent.settings['dim']} delay "
         "coordinates (after Rosenstein, Collins and De Luca 1993), which was compared with that of "
-        f"{exponent.settings['surrogates']} linear surrogates. The verdict was {exponent.verdict}."
+        f"{exponent.settings['surrogates']} {kind} surrogates. The verdict was {exponent.verdict}."
     ]
 
 
@@ -123,7 +128,5 @@ def _beside(exponent: eg.LyapunovExponent, analysis: eg.Analysis) -> list[str]:
 
 
 def _differs_from_backtest(exponent: eg.LyapunovExponent, test: eg.Backtest) -> bool:
-    from ergodica.exponents.verdict import NO_GAIN
-
     ratio = (test.crps["model"].mean(axis=0) / test.crps["autoregression"].mean(axis=0)).mean()
-    return NO_GAIN in exponent.reason and bool(ratio < _GAIN)
+    return exponent.reason_code in _NO_GAIN and bool(ratio < _GAIN)

@@ -6,7 +6,8 @@ from ergodica.arrays import FloatArray
 
 _STEPS_SEEN = 2**16
 _SMOOTHER = 4  # by this factor in mean square step; for unrelated values it is 2
-_LEAST_INSIDE = 0.1  # of the values in the middle half of the range; a square wave has none
+# An angle visits every arc of its circle, unlike a square wave or a cycle that jumps end to end.
+_ARCS, _LEAST_SHARE = 12, 0.01
 
 
 def wrapping_range(values: FloatArray) -> tuple[float, float] | None:
@@ -21,5 +22,5 @@ def wrapping_range(values: FloatArray) -> tuple[float, float] | None:
     turns = (values[:_STEPS_SEEN] / 2 - low / 2) / (high / 2 - low / 2 or 1.0)
     steps = np.diff(turns)
     smoother = _SMOOTHER * np.nansum(np.square(steps - np.round(steps))) < np.nansum(steps**2)
-    inside = np.count_nonzero(np.abs(turns - 0.5) < 0.25) > _LEAST_INSIDE * np.isfinite(turns).sum()
-    return (low, high) if smoother and inside else None
+    visits = np.histogram(turns[~np.isnan(turns)], _ARCS, (0, 1))[0]
+    return (low, high) if smoother and visits.min() > _LEAST_SHARE * visits.sum() else None

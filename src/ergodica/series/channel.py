@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from ergodica.arrays import FloatArray
+from ergodica.arrays import FloatArray, IntArray
 from ergodica.series import drift
+from ergodica.series.angles import wrapping_range
 from ergodica.series.bounds import is_bounded_below
 from ergodica.series.levels import Levels
+from ergodica.series.outliers import find_outliers
 from ergodica.series.time_scales import Delay, LaggedPairs, correlation_window, embedding_delay
 from ergodica.series.values import standardise
 
@@ -70,6 +72,18 @@ class Channel:
         roughness = roughness[~np.isnan(roughness)]
         usual = float(np.median(roughness)) if len(roughness) else 0.0
         return usual / _FOURTH_DIFFERENCE * self.moments[1]
+
+    @cached_property
+    def outliers(self) -> IntArray:
+        """The times of isolated values that are far from all those in like surroundings."""
+        if not self.varies:
+            return np.empty(0, np.int64)
+        return find_outliers(self.scores, self.step / self.moments[1])
+
+    @cached_property
+    def angle_range(self) -> tuple[float, float] | None:
+        """The ends of its range, if it is an angle that leaves by one and returns by the other."""
+        return wrapping_range(self.values) if self.varies else None
 
     @cached_property
     def drifts(self) -> bool:
