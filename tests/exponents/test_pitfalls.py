@@ -76,6 +76,13 @@ def test_a_record_that_is_partly_chaos_is_not_regular(lengths, noise):
         exponent = eg.lyapunov(np.concatenate(parts[::way]) + noise * normal(sum(lengths), 0))
         assert exponent.verdict in ("chaotic", "undetermined")
         assert "of the 1,010,000 samples were used" in " ".join(exponent.notes)
+        assert "imputed" not in " ".join(exponent.notes)
+
+
+def test_rare_events_between_the_excerpts_are_not_overlooked():
+    x = np.zeros(1_010_000)
+    x[[900_000, 920_001]] = 1, 2
+    assert eg.lyapunov(x).verdict in ("noise", "undetermined")
 
 
 def test_whatever_is_left_out_or_filled_in_is_named():

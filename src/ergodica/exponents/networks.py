@@ -107,7 +107,7 @@ def fit_networks(prepared: Prepared, directions: int, run: Run) -> Networks:
 
 def fit_state_maps(states: FloatArray, run: Run) -> Networks:
     """Fit networks without a memory to (N, k) exact states. They have just k exponents."""
-    task = _Task.of(excerpts(states, _MOST_STEPS // 2), 1, 0.0, states.shape[1], (0.0,))
+    task = _Task.of(excerpts(states, _MOST_STEPS // 2), 1, 0.0, states.shape[1], _PENALTIES[:1])
     return _ensemble(task, [Setting((1,), None, _GAIN)] * len(_LEAKS), None, run)
 
 

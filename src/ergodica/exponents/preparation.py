@@ -34,6 +34,8 @@ class Prepared:
     @classmethod
     def of(cls, series: Series) -> Self:
         """Unwrap angles, impute outliers, and average an oversampled series over blocks."""
+        if series.quality.count < len(series.values):
+            series = replace(series, values=with_short_gaps(series.values))
         most = _MOST_VALUES // min(series.columns, MOST_CHANNELS)
         part = series.excerpts(most * max(series.delay.value // _USUAL_DELAY, 1), "the exponent")
         # A rare event can fall between the excerpts.
@@ -41,7 +43,6 @@ class Prepared:
         values, changes = _cleaned(part)
         # Outliers and wraps disturb the time scale, so it is found again without them.
         delay = (replace(part, values=values) if changes else series).delay.value
-        values = with_short_gaps(values)
         stride = max(min(delay // _USUAL_DELAY, len(values) // LEAST_STEPS), 1)
         steps = len(values) // stride
         values = values[: steps * stride].reshape(steps, stride, -1).mean(axis=1)

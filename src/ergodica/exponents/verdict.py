@@ -35,7 +35,7 @@ _FAST_CHAOS_GAIN = 0.5
 # than half as far apart, and below _NARROW a tenth. Below _EXACT there is no noise to speak of,
 # and _ROUNDING is the interpolation's error.
 _RECURRENT, _NARROW, _EXACT, _ROUNDING = -0.5, -2.0, -4.0, -7.0
-_NEUTRAL = 0.02  # nats a delay; the weakest chaotic flows seen have 0.04
+_NEUTRAL = 0.01  # nats a delay; the weakest chaotic flows seen have 0.04
 # Chaos can stay near an unstable cycle for a dozen turns, though not exactly on it.
 _LEAST_TURNS, _LEAST_EXACT_TURNS = 20, 5
 
@@ -116,13 +116,15 @@ def _stays_together(evidence: Evidence) -> bool:
     if prepared.is_flow and level < _ROUNDING:
         return prepared.turns >= _LEAST_EXACT_TURNS
     # Much noise would hide a rise, so neighbours that lie far apart must keep their phase too.
-    keeps_phase = max(rise, neighbours.slip if prepared.is_flow else 0) < _FLAT
-    # Exact data leave the slopes across a cycle undetermined.
-    stretches = evidence.networks.members[:, 0].max() * prepared.delay > _NEUTRAL
+    slip = neighbours.slip if prepared.is_flow else 0
+    keeps_phase = max(rise, slip) < _FLAT
+    # Exact data leave a model's slopes across a cycle undetermined.
+    exact = level < _EXACT and rise < _FLAT and slip < _LEAST_DECISIVE_RISE
+    stretching = evidence.networks.members[:, 0].max() * prepared.delay
     return bool(
         -_FLAT < rise < _DIFFUSIVE_RISE
         and level < (_RECURRENT if keeps_phase else _NARROW)
-        and (not stretches or (rise < _FLAT and level < _EXACT))
+        and (exact or stretching < (2 * _NEUTRAL if keeps_phase else _NEUTRAL))
         and prepared.turns >= _LEAST_TURNS
     )
 

@@ -93,7 +93,8 @@ def excerpts(values: FloatArray, most: int) -> FloatArray:
     known = np.flatnonzero(~np.isnan(values.reshape(len(values), -1)).all(axis=1))
     if len(known) <= most:
         return values
-    length, gap = most // PARTS, np.full((1, *values.shape[1:]), np.nan)
+    # A gap of one row could be taken for a missing sample, and filled.
+    length, gap = most // PARTS, np.full((2, *values.shape[1:]), np.nan)
     starts = np.linspace(0, len(known) - length, PARTS).astype(np.int64)
     parts = [(values[known[first] : known[first + length - 1] + 1], gap) for first in starts]
     return np.concatenate([each for part in parts for each in part][:-1])
