@@ -11,7 +11,7 @@ from ergodica.checks import MAX_CELLS
 from ergodica.errors import InputError
 
 MOST_OCCUPIED = MAX_CELLS // 4
-_SLIVER = 1e-4  # of a cell: edges this close are meant to coincide
+SLIVER = 1e-4  # of a cell: edges this close are meant to coincide
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _overlap(old: FloatArray, new: FloatArray) -> csr_array:
     source = np.searchsorted(old, cuts[:-1], side="right") - 1
     target = np.searchsorted(new[1:-1], cuts[:-1], side="right")
     lengths = np.diff(cuts)
-    kept = lengths > _SLIVER * np.minimum(np.diff(old)[source], np.diff(new)[target])
+    kept = lengths > SLIVER * np.minimum(np.diff(old)[source], np.diff(new)[target])
     source, target, lengths = source[kept], target[kept], lengths[kept]
     shares = lengths / np.bincount(source, lengths)[source]
     return csr_array((shares, (source, target)), (len(old) - 1, len(new) - 1))

@@ -1,5 +1,6 @@
 """The front door to every estimate of a density."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +10,9 @@ from numpy.typing import ArrayLike
 from ergodica.arrays import FloatArray
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
+from ergodica.density.fitting import Fitted
+from ergodica.density.grid import most_bins
 from ergodica.density.methods import by_default_method, by_tomography, of_states
-from ergodica.density.order import OrderChoice, choose_order, vectors_needed
 from ergodica.density.regimes import find_regimes
 from ergodica.density.request import Request
 from ergodica.density.result import Density
@@ -18,7 +20,8 @@ from ergodica.density.tomography.reconstruction import Tomography
 from ergodica.errors import InputError, TooShortError
 from ergodica.models.fitting import model_around
 from ergodica.models.markov.axis import Axis
-from ergodica.models.markov.order import HIGHEST_CHOSEN
+from ergodica.models.markov.candidates import Stack
+from ergodica.models.markov.order import HIGHEST_CHOSEN, OrderChoice, choose_order, vectors_needed
 from ergodica.series.series import Data, Series
 from ergodica.series.time_scales import visible_step
 from ergodica.series.values import vector_times
@@ -133,17 +136,17 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
         _check_length(part[:, None], request, where)
     axes = [Axis.of(part) for part in parts]
     largest = max(axes, key=lambda axis: np.count_nonzero(~np.isnan(axis.values)))
-    choice = OrderChoice(order, (), ())
+    choice = OrderChoice(order, (), order)
     if request.order is None:
         delay = request.delay or visible_step(largest.warp(largest.values), HIGHEST_CHOSEN + 1)
-        choice = choose_order(largest, delay, request.bins, run)
+        choice = _choose_order(largest, delay, request, run)
     order = choice.order
     # The largest part chose; a small one may be too short to follow.
     if any(len(vector_times(p[:, None], order + 1, delay)) < vectors_needed(2) for p in parts):
         order, delay = 1, request.delay or 1
     estimator = by_default_method if request.tomography is None else by_tomography
     estimate = estimator(axes, regimes.levels, order, delay, request, run)
-    notes = [*regimes.notes, *choice.notes]
+    notes = list(regimes.notes)
     if (count := estimate.closed_classes) > 1:
         notes.insert(
             0,
@@ -151,13 +154,19 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
             "series does not pass between both ways, so there is no single long-run law; "
             "the mass of each is its share of the data.",
         )
-    if order > HIGHEST_CHOSEN and estimate.blurred:
+    if choice.unhindered > order:
+        notes.append(
+            f"Order {choice.unhindered} would predict better than {order}, "
+            "but needs too many cells."
+        )
+    if order > HIGHEST_CHOSEN and estimate.blur > 1:
         notes.append(
             f"At order {order} the cells are too coarse for the model, so runs on them are noisier "
             "than the data. Forecasts and scores come from the model itself, as do runs of .model."
         )
     if request.delay is None and delay > 1:
         notes.append(f"Successive values are nearly equal, so one step is {delay:,} samples.")
+    scores = tuple(score - math.log(largest.scale) for score in choice.scores)
     return Density(
         edges=estimate.masses.edges[0],
         cells=estimate.masses.cells,
@@ -169,9 +178,22 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
         data=regimes.series,
         closed_classes=count,
         model=model_around(estimate.mixture, source, regimes.series) if estimate.mixture else None,
-        settings={**estimate.settings, "order_scores": choice.scores},
+        settings={**estimate.settings, "order_scores": scores},
         notes=tuple(notes),
     )
+
+
+def _choose_order(axis: Axis, delay: int, request: Request, run: Run) -> OrderChoice:
+    """Compare the orders on the cells that each would get, since higher ones get coarser cells."""
+
+    def handicap(stack: Stack) -> float:
+        fit, axes = Fitted(axis, stack), len(stack.points)
+        # Stated bins may be somewhat more than those that are quick to fill.
+        return math.inf if axes > 3 and (request.bins or 0) > 2 * fit.bins(axes) else fit.blur
+
+    orders = range(2, HIGHEST_CHOSEN + 1)
+    highest = 1 + sum((request.bins or 0) <= most_bins(order + 1) for order in orders)
+    return choose_order(axis, delay, highest, run, handicap)
 
 
 def _state_density(series: FloatArray, request: Request, run: Run) -> Density:

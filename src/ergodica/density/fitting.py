@@ -1,5 +1,6 @@
 """The steps of the default estimate: fit a stack of laws, choose cells, fill them and refine."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ from ergodica.density.refinement import refine
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack, fit_stack, warp_rows
 from ergodica.models.markov.order import fit_delay_vectors
+from ergodica.series.values import vector_times
 from ergodica.series.transforms import PLAIN, Warp
 
 _KINDS = {
@@ -35,11 +37,15 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Fitted:
-    """A stack of laws for the last row of (axes, n) `points`, which lies along `axis`."""
+    """A stack of laws of a value that lies along `axis`."""
 
     axis: Axis
-    points: FloatArray
     stack: Stack
+
+    @property
+    def points(self) -> FloatArray:
+        """The (axes, n) points that were fitted."""
+        return self.stack.points
 
     @property
     def warp(self) -> Warp:
@@ -65,7 +71,7 @@ class Fitted:
         if len(self.points) < 3:
             return min(wanted, int(16 * np.sqrt(self.points.shape[1])))
         low, high = self.warp(np.array(self.bounds))
-        pasts = warp_rows(self.stack.warps[:-1], self.points[:-1]).T
+        pasts = warp_rows(self.stack.warps[:-1], self.points[:-1, self.stack.scored])
         return affordable_bins(pasts / (high - low), self.noise / (high - low), wanted)
 
     def natural_grid(self, most: int | None = None) -> Grid:
@@ -77,6 +83,15 @@ class Fitted:
             )
         return whole_level_grid(self.axis, self.warp, self.bounds, min(bins, most or bins))
 
+    @property
+    def blur(self) -> float:
+        """The nats a value that the default cells cost, by the noise that they add."""
+        if self.axis.coarse:
+            return 0.0
+        width = float(np.ptp(self.warp(np.array(self.bounds)))) / self.bins(len(self.points))
+        # Rounding each value adds a variance of width² / 12; chaos about doubles such an error.
+        return math.log1p(len(self.points) * (width / self.noise) ** 2 / 3) / 2
+
     def report(self, steps: int) -> dict[str, Any]:
         """Return the weights, the held-out score and the refining steps, as plain values."""
         weights: dict[str, float] = {}
@@ -84,7 +99,7 @@ class Fitted:
             name = member.name + (" (warped)" if member.warps[-1] != PLAIN else "")
             weights[name] = weights.get(name, 0.0) + member.weight
         score = float(self.stack.scores.mean() - np.log(self.axis.scale))
-        shares = [f"{_in_words(name)} ({w:.0%})" for name, w in weights.items() if w > 0.005]
+        shares = [f"{_in_words(name)} ({w:.0%})" for name, w in weights.items()]
         chosen = f"Models chosen by how well they predict held-out data: {', '.join(shares)}."
         return {
             "weights": weights,
@@ -100,12 +115,10 @@ def _in_words(name: str) -> str:
     return _KINDS[kind] + scale + f" with {noise}" * bool(noise)
 
 
-def fit_series(
-    axis: Axis, order: int, delay: int, times: IntArray, run: Run, *, quick: bool = False
-) -> Fitted:
-    """Fit the law of the next value to the delay vectors that start at `times`."""
-    stack = fit_delay_vectors(axis, order, delay, times, run, quick=quick)
-    return Fitted(axis, stack.points, stack)
+def fit_series(axis: Axis, order: int, delay: int, run: Run) -> Fitted:
+    """Fit the law of the next value to all the delay vectors."""
+    times = vector_times(axis.values[:, None], order + 1, delay)
+    return Fitted(axis, fit_delay_vectors(axis, order, delay, times, run))
 
 
 def fit_states(axes: Sequence[Axis], run: Run) -> list[Fitted]:
@@ -113,11 +126,7 @@ def fit_states(axes: Sequence[Axis], run: Run) -> list[Fitted]:
     points = np.array([axis.values[~np.isnan(axis.values)] for axis in axes])
     warps = tuple(axis.warp for axis in axes)
     return [
-        Fitted(
-            axis,
-            points[: k + 1],
-            fit_stack(points[: k + 1], warps[: k + 1], axis, run, series=False),
-        )
+        Fitted(axis, fit_stack(points[: k + 1], warps[: k + 1], axis, run, series=False))
         for k, axis in enumerate(axes)
     ]
 

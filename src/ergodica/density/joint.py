@@ -11,15 +11,11 @@ from ergodica.density.cells import check_occupied, unravel
 from ergodica.density.grid import Grid
 from ergodica.models.markov.candidates import Stack, warp_rows
 
-_ENTRIES_PER_BLOCK = 1 << 18
-_STATES_PER_BLOCK = 1024
-_DUST = 1e-7
-_USUAL_STATES = 15_000
-# Of the mass, to stay within the usual states. Default cells are sized for the data to fit in
-# those, so what lies beyond is the candidates' far tails.
-_MOST_LOST = 0.003
-_MOST_LOST_BY_DEFAULT = 0.05
-_MOST_DRIFT = 0.1  # of the distribution function of one value, away from the data's
+_ENTRIES_PER_BLOCK = 1 << 16  # states times bins, so that a block's arrays stay in the cache
+_POINTS_ON_A_LINE = 6  # within a cell; a map may stretch it this much and leave no holes
+# The share of the mass that may go unstored. In a plane cells are cheap, and far tails are kept.
+_NEGLIGIBLE, _NEGLIGIBLE_IN_A_PLANE = 1e-3, 1e-6
+_PROBES = 64
 
 
 @dataclass(frozen=True)
@@ -53,9 +49,9 @@ def next_cell_chances(
     for member in stack.entries:
         normals = member.laws[fold](warp_rows(member.warps[:-1], pasts))
         normals.add_masses(member.warps[-1](edges), member.weight, merged, rows)
-    if any(grids[-1].walls):
+    if any(grids[-1].reflects):
         rows = (unmirror @ rows.T).T
-    return np.asarray(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-6))
+    return np.asarray(rows / np.maximum(rows.sum(axis=1, keepdims=True), 1e-12))
 
 
 def _points_in_cell(order: int) -> tuple[FloatArray, int]:
@@ -64,20 +60,20 @@ def _points_in_cell(order: int) -> tuple[FloatArray, int]:
     Orthogonal patterns of signs give the cell's exact mean and covariance with few points.
     """
     if order == 1:
-        return (np.arange(6)[None] - 2.5) / 6, 1
+        return (np.arange(_POINTS_ON_A_LINE)[None] + 0.5) / _POINTS_ON_A_LINE - 0.5, 1
     count = 1 << order.bit_length()
     parities = np.bitwise_count(np.arange(1, order + 1)[:, None] & np.arange(count)) % 2
     return (parities - 0.5) / np.sqrt(3), count
 
 
-def moves_from(
-    stack: Stack, grids: Sequence[Grid], states: IntArray, masses: FloatArray, bins: int, run: Run
-) -> Moves:
-    """Return the moves from states, which are flat indices. Light states keep fewer of theirs."""
-    size = max(min(_ENTRIES_PER_BLOCK // grids[-1].bins, _STATES_PER_BLOCK), 1)
-    # As a share of the state's likeliest move.
-    least = np.clip(_DUST / (masses + 1e-300), *((1e-6, 1e-3) if len(grids) < 3 else (1e-3, 0.05)))
-    blocks = [(states[i : i + size], least[i : i + size]) for i in range(0, len(states), size)]
+def _negligible(axes: int) -> float:
+    return _NEGLIGIBLE if axes > 2 else _NEGLIGIBLE_IN_A_PLANE
+
+
+def moves_from(stack: Stack, grids: Sequence[Grid], states: IntArray, bins: int, run: Run) -> Moves:
+    """Return all but the negligible moves from states, which are flat indices."""
+    size = max(_ENTRIES_PER_BLOCK // grids[-1].bins, 1)
+    blocks = [states[i : i + size] for i in range(0, len(states), size)]
     parts: list[Moves] = []
     for part in run.map(_block_moves, (stack, grids, bins), blocks, "filling cells"):
         parts.append(part)
@@ -85,14 +81,12 @@ def moves_from(
     return _joined(parts)
 
 
-def _block_moves(
-    shared: tuple[Stack, Sequence[Grid], int], block: tuple[IntArray, FloatArray]
-) -> Moves:
-    (stack, grids, bins), (states, least) = shared, block
+def _block_moves(shared: tuple[Stack, Sequence[Grid], int], states: IntArray) -> Moves:
+    stack, grids, bins = shared
     cells = unravel(states, bins, len(grids) - 1)
     rows = np.array([next_cell_chances(stack, grids, cells, f) for f in range(stack.fold_count)])
     total = rows.sum(axis=0)
-    source, targets = np.nonzero(total > (least * total.max(axis=1))[:, None])
+    source, targets = np.nonzero(total > _negligible(len(grids)) * total.max(axis=1, keepdims=True))
     return Moves(states[source], targets, rows[:, source, targets])
 
 
@@ -104,16 +98,11 @@ def _joined(parts: Sequence[Moves]) -> Moves:
     )
 
 
-def heaviest(masses: FloatArray, lost: float, usual: int, most_lost: float) -> IntArray:
-    """Return the indices of all but the lightest masses, which hold a share `lost` in all.
-
-    To keep no more than `usual` of them, the share may rise to `most_lost`.
-    """
-    order = np.flatnonzero(masses)
-    order = order[np.argsort(masses[order], kind="stable")]
-    shares = np.cumsum(masses[order]) / masses.sum()
-    fewest, most = np.searchsorted(shares, (lost, most_lost))
-    return np.sort(order[max(fewest, min(len(order) - usual, most)) :])
+def heaviest(masses: FloatArray, lost: float) -> IntArray:
+    """Return the indices of all but the lightest masses, which hold under a share `lost` in all."""
+    ordered = np.sort(masses[masses > 0])
+    least = ordered[np.searchsorted(np.cumsum(ordered), lost * masses.sum())]
+    return np.flatnonzero(masses >= least)
 
 
 def _check_reach(stack: Stack, grids: Sequence[Grid], starts: IntArray, bins: int) -> None:
@@ -122,8 +111,8 @@ def _check_reach(stack: Stack, grids: Sequence[Grid], starts: IntArray, bins: in
     If a past has b likely next cells, the steps blur the newer values of each past seen over b
     cells on each axis, and every such end leads to b pasts and b² cells.
     """
-    probe = starts[:: 1 + len(starts) // 64]
-    likely = moves_from(stack, grids, probe, np.zeros(len(probe)), bins, Run(1))
+    probe = starts[:: 1 + len(starts) // _PROBES]
+    likely = moves_from(stack, grids, probe, bins, Run(1))
     width, newer = max(1, len(likely.sources) // len(probe)), len(grids) - 2
     ends = unravel(starts, bins, newer + 1)[1:] // width
     # Halved on each axis, so that so rough a count refuses nothing that would fit.
@@ -135,7 +124,7 @@ def chain_masses(
 ) -> tuple[IntArray, FloatArray, FloatArray]:
     """Return the cells that the chain reaches from the (order, n) pasts seen, and their masses.
 
-    The data's own law of the past is pushed through the chain until it has nearly settled. Running
+    The data's own law of the past is pushed through the chain for a few steps. Running
     to the very end would let a slow leak, into states that the data never visit, take all the mass.
 
     Returns:
@@ -143,30 +132,25 @@ def chain_masses(
     """
     order, bins = len(seen), grid.bins
     size, grids = bins**order, [grid] * (order + 1)
-    lost, steps = (1e-6, 60) if order == 1 else (min(1e-3, 1 / seen.shape[1]), 2 * order + 4)
+    lost, steps = min(_negligible(order + 1), 1 / seen.shape[1]), 2 * order + 4
     starts = ravel(seen, bins)
     if stated and order > 1:
         _check_reach(stack, grids, starts, bins)
     law = np.bincount(starts, minlength=size) / len(starts)
-    most_lost = _MOST_LOST if stated else _MOST_LOST_BY_DEFAULT
-    observed = np.cumsum(law.reshape(-1, bins).sum(axis=0))
     known, parts = np.zeros(size, dtype=bool), []
-    for step in range(steps):
-        states = heaviest(law, lost, _USUAL_STATES, most_lost) if order > 1 else np.arange(bins)
+    for _ in range(steps):
+        states = heaviest(law, lost) if order > 1 else np.arange(bins)
         states = states[~known[states]]
         if len(states):
             known[states] = True
-            parts.append(moves_from(stack, grids, states, law[states], bins, run))
+            parts.append(moves_from(stack, grids, states, bins, run))
             moves = _joined(parts)
             check_occupied(len(moves.sources))
             successors = (moves.sources * bins + moves.targets) % size
             chances = moves.chances.mean(axis=0)
         masses = law[moves.sources] * chances
         law = np.bincount(successors, masses, size).astype(np.float64)
-        reached = np.cumsum(law.reshape(-1, bins).sum(axis=0))
-        if step >= order and np.abs(reached / reached[-1] - observed).max() > _MOST_DRIFT:
-            break
-    kept = heaviest(masses * known[successors], lost, 15 * _USUAL_STATES, most_lost)
+    kept = heaviest(masses * known[successors], lost)
     keys = moves.sources[kept] * bins + moves.targets[kept]
     kept, keys = kept[np.argsort(keys)], np.sort(keys)
     by_fold = np.empty((stack.fold_count, len(kept)))
@@ -184,15 +168,13 @@ def product_masses(
 ) -> tuple[IntArray, FloatArray, FloatArray]:
     """Return p(x₁) p(x₂ | x₁) ⋯ on its occupied cells, in the form of `chain_masses`."""
     bins = max(grid.bins for grid in grids)
-    lost = min(1e-3, 0.01 / len(stacks[0].folds))
+    lost = min(_negligible(len(grids)), 1 / len(stacks[0].folds))
     keys, masses, by_fold = np.zeros(1, np.int64), np.ones(1), np.ones((stacks[0].fold_count, 1))
     for axis, stack in enumerate(stacks):
-        moves = moves_from(stack, grids[: axis + 1], keys, masses, bins, run)
+        moves = moves_from(stack, grids[: axis + 1], keys, bins, run)
         source = np.searchsorted(keys, moves.sources)
         masses = masses[source] * moves.chances.mean(axis=0)
-        kept = heaviest(
-            masses, lost, _USUAL_STATES * (10 if stack is stacks[-1] else 1), _MOST_LOST
-        )
+        kept = heaviest(masses, lost)
         keys, masses = (moves.sources * bins + moves.targets)[kept], masses[kept]
         by_fold = by_fold[:, source[kept]] * moves.chances[:, kept]
     return keys, masses / masses.sum(), by_fold / by_fold.sum(axis=1, keepdims=True)

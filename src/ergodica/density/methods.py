@@ -30,29 +30,27 @@ from ergodica.series.values import vector_times
 _LEAST_CLASS = 0.02  # of the heaviest one's mass
 _LEAST_RECURRENT = 0.5  # of the mass
 _TOMOGRAPHY_MARGIN = 0.04  # stands for the noise level, as a share of the range
-_KL_BINS = {2: 96, 3: 48, 4: 28, 5: 14, 6: 9, 7: 6}
-_PROGRAM_BINS = {2: 50, 3: 14, 4: 7}
+_LONG_TAIL = 12  # standard deviations; a range that squeezes the bulk into a few equal cells
+_PROGRAM_CELLS = 2500  # the paper's 50 × 50
+_KL_BINS, _KL_CELLS = 96, 600_000  # in a plane, and in all
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """Masses in the data's units, what the method reports, and whether cells outweigh its noise."""
+    """Masses in the data's units, what the method reports, and the nats that cells cost."""
 
     masses: Masses
     settings: dict[str, Any]
     closed_classes: int = 1
     mixture: MarkovMixture | None = None
-    blurred: bool = False
+    blur: float = 0.0
 
 
 def by_default_method(
     parts: Sequence[Axis], levels: FloatArray, order: int, delay: int, request: Request, run: Run
 ) -> Estimate:
     """Estimate each of the parts that `levels` separate on its own, and join them."""
-    fits = [
-        fit_series(part, order, delay, vector_times(part.values[:, None], order + 1, delay), run)
-        for part in parts
-    ]
+    fits = [fit_series(part, order, delay, run) for part in parts]
     most = max(most_bins(order + 1) // len(fits) - (len(fits) > 1), 2)
     grids = [fit.natural_grid(most) for fit in fits]
     stated = None
@@ -85,10 +83,9 @@ def by_default_method(
         joined = joined.regridded([stated] * (order + 1))
     mixture = MarkovMixture.of([(fit.stack, fit.axis) for fit in fits], levels, delay)
     largest = int(np.argmax([fit.points.shape[1] for fit in fits]))
-    # Rounding to a cell of width w adds noise of w / √12.
-    cell = float(np.median(np.diff(fits[largest].warp(grids[largest].edges))))
-    blurred = cell / np.sqrt(12) > fits[largest].noise
-    return Estimate(joined, fits[largest].report(steps[largest]), classes, mixture, blurred)
+    return Estimate(
+        joined, fits[largest].report(steps[largest]), classes, mixture, fits[largest].blur
+    )
 
 
 def by_tomography(
@@ -153,10 +150,12 @@ def _stated_edges(request: Request, column: int, bounds: FloatArray, bins: int) 
 def _tomography_edges(
     parts: Sequence[Axis], column: int, axes: int, request: Request, options: Tomography
 ) -> FloatArray:
-    bins = (_KL_BINS if options.misfit == "kl" else _PROGRAM_BINS).get(axes, 4)
+    bins = round(_PROGRAM_CELLS ** (1 / axes))
+    if options.misfit == "kl":
+        bins = min(_KL_BINS // (axes - 1), int(_KL_CELLS ** (1 / axes)))
     equal = request.equal_cells or options.misfit != "kl" or len(parts) > 1
-    # Only a tail long enough to squeeze the bulk into a few cells is worth bending the projections.
-    warp = PLAIN if equal or parts[0].high - parts[0].low < 12 else parts[0].warp
+    # Only a long tail is worth bending the projections.
+    warp = PLAIN if equal or parts[0].high - parts[0].low < _LONG_TAIL else parts[0].warp
     grids = []
     for part in parts:
         noise = _TOMOGRAPHY_MARGIN * float(np.ptp(warp(np.array([part.low, part.high]))))
@@ -171,9 +170,9 @@ def _tomography_edges(
 def _confined(grid: Grid, axis: Axis, limits: FloatArray) -> Grid:
     """Return the grid cut off short of the levels that part it from its neighbours."""
     low, high = axis.standard(limits)
-    # A tenth of the way back, so that an empty cell lies between neighbours.
-    low, high = 0.9 * low + 0.1 * max(axis.low, low), 0.9 * high + 0.1 * min(axis.high, high)
-    return Grid(np.unique(np.clip(grid.edges, low, high)), grid.walls)
+    # Half of the way back, so that an empty cell lies between neighbours.
+    low, high = (low + max(axis.low, low)) / 2, (high + min(axis.high, high)) / 2
+    return Grid(np.unique(np.clip(grid.edges, low, high)), grid.reflects)
 
 
 def _recurrent(

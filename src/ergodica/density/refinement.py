@@ -8,11 +8,13 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.density.cells import unravel
 from ergodica.density.tomography.kl import refinements
+from ergodica.models.markov.candidates import MOST_POINTS
+from ergodica.models.markov.order import is_gain
 
 # Up to here the candidates see every point. With two axes, steps are cheap and mend shapes that no
 # candidate has; with more, they gained nothing on 45 recorded series. On 50,000 values of noisy
 # maps, they halve the error.
-_LEAST_POINTS = 12_000
+_LEAST_POINTS = 2 * MOST_POINTS
 _MOST_STEPS = 8
 _CELL_VISITS = 400_000  # cells times steps times folds, spent on deciding how many steps to take
 
@@ -40,7 +42,7 @@ def refine(
     own = ravel(places.astype(np.int64), bins)
     homes = np.minimum(np.searchsorted(keys, own), len(keys) - 1)
     held_out = [homes[(folds == fold) & (keys[homes] == own)] for fold in range(len(by_fold))]
-    floor = 0.1 / len(points) / len(keys)
+    floor = 1 / len(points) / len(keys)
 
     def gains(fold: int) -> Iterator[FloatArray]:
         """Yield what each step adds to the log masses of the fold's points."""
@@ -56,10 +58,10 @@ def refine(
     for fold in range(min(max(_CELL_VISITS // (4 * len(keys)), 1), len(by_fold))):
         tried.append(gains(fold))
         gained = np.append(gained, next(tried[-1]))
-        if gained.sum() < 0 and (fold > 0 or _helps(-gained, 1)):
+        if gained.sum() < 0 and (fold > 0 or is_gain(-gained, 1)):
             break
     steps = 0
-    while _helps(gained, 1 if steps else 2):
+    while is_gain(gained, 1 if steps else 2):
         steps += 1
         if steps >= min(_MOST_STEPS, _CELL_VISITS // len(keys)):
             break
@@ -68,8 +70,3 @@ def refine(
         chain = refinements(points, cells, masses, bins, step=step)
         masses = next(itertools.islice(chain, steps - 1, None))
     return cells, masses, steps
-
-
-def _helps(gains: FloatArray, errors: float) -> bool:
-    """Whether the mean gain exceeds so many standard errors."""
-    return len(gains) > 1 and bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))

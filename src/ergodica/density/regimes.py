@@ -9,7 +9,7 @@ from ergodica.errors import InputError
 
 # The empty stretch at a level crossed one way only, as a share of the range of the larger side.
 _REGIME_GAP = 0.1
-_STRAY_GAP = 0.5
+_OUTLIER_GAP = 0.5
 
 NO_RETURN = (
     "the series drifts and does not return to its earlier values, so it has no invariant density; "
@@ -19,7 +19,7 @@ NO_RETURN = (
 
 @dataclass(frozen=True)
 class Regimes:
-    """A series without its strays, and the levels that part it into separate closed classes."""
+    """A series without its outliers, and the levels that part it into separate closed classes."""
 
     series: FloatArray
     levels: FloatArray
@@ -35,7 +35,7 @@ def find_regimes(series: FloatArray, needed: int) -> Regimes:
     """Cut an (N,) series at levels that it does not cross both ways.
 
     A side with `needed` steps of its own is a class. A smaller or constant one far from the rest
-    is a stray, such as a last value or a stuck sensor, which would trap the chain; it becomes a
+    is an outlier, such as a last value or a stuck sensor, which would trap the chain; it becomes a
     gap. A series that only rises, or only falls, is refused.
     """
     values, ranks = np.unique(series[~np.isnan(series)], return_inverse=True)
@@ -59,9 +59,9 @@ def find_regimes(series: FloatArray, needed: int) -> Regimes:
     one_way = (np.minimum(rises, falls) == 0) & (np.maximum(below, above) >= needed) & (spans > 0)
     apart = (rises + falls == 0) | (gaps > _REGIME_GAP * spans)
 
-    strays = np.flatnonzero(one_way & (gaps > _STRAY_GAP * spans))
-    first = max(strays[(below[strays] < needed) | (strays == 0)] + 1, default=0)
-    last = min(strays[(above[strays] < needed) | (strays == size - 2)], default=size - 1)
+    outliers = np.flatnonzero(one_way & (gaps > _OUTLIER_GAP * spans))
+    first = max(outliers[(below[outliers] < needed) | (outliers == 0)] + 1, default=0)
+    last = min(outliers[(above[outliers] < needed) | (outliers == size - 2)], default=size - 1)
     cuts: list[int] = []
     for cut in np.flatnonzero(one_way & apart & (above >= needed)).tolist():
         start = cuts[-1] + 1 if cuts else first

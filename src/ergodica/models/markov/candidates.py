@@ -80,7 +80,7 @@ def fit_linear(points: FloatArray, floor: float, rng: np.random.Generator) -> di
 
 def fit_small_mixture(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
     """Fit one small Gaussian mixture, enough to tell whether a warp helps."""
-    count = max(_most_experts(points) // 4, 2)
+    count = _most_experts(points) // 2 + 1
     return {"flat experts": fit_experts(points, count, False, floor, rng)}
 
 
@@ -92,7 +92,7 @@ def fit_large_mixture(points: FloatArray, floor: float, rng: np.random.Generator
 
 
 def _most_experts(points: FloatArray) -> int:
-    return min(round(math.sqrt(points.shape[1] / 3)), _MOST_EXPERTS)
+    return min(math.ceil(math.sqrt(points.shape[1] / 3)), _MOST_EXPERTS)
 
 
 def fit_stack(

@@ -10,20 +10,18 @@ from ergodica.compute.kernels import kernel
 from ergodica.results import Stored
 
 _POWER, _KINK, _STEP, _BUMP, _BALL = range(5)
+_MANY, _FEW = 40, 16
 # (kind, width in standard deviations, number along an axis at order 1)
 _ALONG_AXIS = (
-    (_KINK, 1.0, 40),
-    (_STEP, 0.05, 32),
-    (_STEP, 0.25, 16),
-    (_STEP, 0.8, 8),
-    (_BUMP, 0.12, 32),
-    (_BUMP, 0.25, 24),
-    (_BUMP, 0.5, 16),
-    (_BUMP, 1.0, 10),
+    (_KINK, 1.0, _MANY),
+    (_STEP, 0.05, _MANY),
+    (_BUMP, 0.25, _FEW),
+    (_BUMP, 0.5, _FEW),
+    (_BUMP, 1.0, _FEW),
 )
-_JUMP_WIDTHS = (1e-4, 0.008, 0.025)
+_EVENNESS = 0.3  # centres lie this far from the quantiles towards even spacing, to reach the tails
+_JUMP_WIDTHS = (1e-4, 0.02)
 _NEAR_A_KINK = np.linspace(-0.06, 0.06, 40)  # half way to the next, in steps finer than data show
-_BALLS = ((0.35, 60), (0.7, 40), (1.4, 20))  # bumps in all coordinates at once
 
 
 @dataclass(frozen=True)
@@ -56,15 +54,14 @@ class Dictionary(Stored):
             for kind, width, count in _ALONG_AXIS:
                 count = -(-count // order)
                 shares = (np.arange(count) + rng.random()) / count
-                # Between quantiles and even spacing, so that the tails get some too.
-                places = 0.7 * values[(shares * n).astype(np.int64)]
-                places += 0.3 * (values[0] + shares * (values[-1] - values[0]))
+                places = (1 - _EVENNESS) * values[(shares * n).astype(np.int64)]
+                places += _EVENNESS * (values[0] + shares * (values[-1] - values[0]))
                 groups.append((kind, axis, width, places[:, None] * unit[axis]))
         if order == 1:
             jumps = _likely_jumps(pasts[0], points[-1])[:, None]
             groups += [(_STEP, 0, width, jumps) for width in _JUMP_WIDTHS]
         else:
-            groups += [(_BALL, 0, w, pasts.T[rng.permutation(n)[:count]]) for w, count in _BALLS]
+            groups.append((_BALL, 0, 1.0, pasts.T[rng.permutation(n)[:_MANY]]))
         kind_of, axis_of, width_of, centres = zip(*groups, strict=True)
         counts = [len(group) for group in centres]
         kinds, axes, widths = (np.repeat(field, counts) for field in (kind_of, axis_of, width_of))
@@ -118,7 +115,7 @@ def _likely_jumps(x: FloatArray, y: FloatArray) -> FloatArray:
     order = np.argsort(x, kind="stable")
     x, y = x[order], y[order]
     changes = np.abs(np.convolve(y, [1, 2, 3, -3, -2, -1])[3:-3])
-    largest = np.argsort(-changes, kind="stable")[:16]
+    largest = np.argsort(-changes, kind="stable")[:_FEW]
     return np.asarray((x[largest] + x[largest + 1]) / 2)
 
 

@@ -73,11 +73,16 @@ def choose_order(
     return OrderChoice(_best(scores), means, _best([stack.scores for stack in stacks]))
 
 
+def is_gain(gains: FloatArray, errors: float) -> bool:
+    """Return whether the mean of some gains in score exceeds so many standard errors."""
+    return len(gains) > 1 and bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
+
+
 def _best(scores: list[FloatArray]) -> int:
     """Return the order after which no gain passes both the least gain and two standard errors."""
     best = 0
     for k in range(1, len(scores)):
         gains = scores[k] - scores[best]
-        if gains.mean() > max(_LEAST_GAIN, 2 * gains.std() / np.sqrt(len(gains))):
+        if gains.mean() > _LEAST_GAIN and is_gain(gains, 2):
             best = k
     return best + 1

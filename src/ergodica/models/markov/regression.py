@@ -22,6 +22,10 @@ from ergodica.models.normals import Normals
 from ergodica.models.selection import average_coefficients
 from ergodica.results import Stored
 
+_CLIP = 4  # typical errors, beyond which one counts no more towards the scale
+_FIRST_RIDGE = 0.02  # a guess at the noise variance, before there is an estimate
+_NOISE_COMPONENTS = 4
+_BRANCH_TRIALS, _TRIAL_POINTS = 6, 600
 _FREEDOM = 5.0  # of the Student law that weights outlying residuals
 
 
@@ -151,23 +155,24 @@ def fit_regressions(points: FloatArray, floor: float, rng: np.random.Generator) 
     pasts, nexts, n = points[:-1], points[-1], points.shape[1]
     shapes = Dictionary.around(points, rng)
     even = _Design(shapes, shapes(pasts), np.ones(n))
-    errors = np.hypot(nexts - even.fit(nexts, n, 0.02, rng)[1], floor / 2)
+    errors = np.hypot(nexts - even.fit(nexts, n, _FIRST_RIDGE, rng)[1], floor / 2)
     # The log of a softened error needs no starting scale; a Gamma step then makes it efficient.
-    scale = np.exp(even.fit(np.log(errors + 0.3 * np.median(errors)), n, 2.0, rng)[1])
-    scale *= np.median(errors / scale) / 0.6745
+    scale = np.exp(even.fit(np.log(errors + np.median(errors) / 2), n, 2.0, rng)[1])
+    scale *= np.mean(np.minimum(errors / scale, _CLIP)) * np.sqrt(np.pi / 2)
     weights = (_FREEDOM + 1) / (_FREEDOM * scale**2 + np.maximum(errors, 2 * scale) ** 2)
     mean, fitted, size = _Design(shapes, even.values, weights).fit(nexts, n, 1.0, rng)
     residuals = (nexts - fitted) / (1 - min((size + 1) / n, 0.5))
     errors = np.hypot(residuals, floor / 2)
-    scale *= np.mean(np.minimum(errors / scale, 4))
-    response = np.log(scale) + np.minimum(errors / scale, 6) - 1
+    scale *= np.mean(np.minimum(errors / scale, _CLIP))
+    response = np.log(scale) + np.minimum(errors / scale, _CLIP) - 1
     log_scale, logs, _ = even.fit(response, n, 2.0, rng)
     shocks = residuals / np.exp(logs)
     unit = np.ones((1, 1))
     normal = Regression((mean,), log_scale, Normals(unit, 0 * unit, shocks.std() * unit), floor)
+    shaped = fit_experts(shocks[None], _NOISE_COMPONENTS, False, floor, rng)(np.empty((0, 1)))
     return {
         "regression": normal,
-        "regression, shaped noise": replace(normal, noise=_shaped_noise(shocks, rng)),
+        "regression, shaped noise": replace(normal, noise=shaped),
     }
 
 
@@ -190,24 +195,19 @@ def mean_for_slopes(law: Regression, points: FloatArray, rng: np.random.Generato
     return replace(curve, shapes=curve.shapes.with_kinks_joined(curve.coefficients))
 
 
-def _shaped_noise(shocks: FloatArray, rng: np.random.Generator) -> Normals:
-    count = max(round(len(shocks) ** 0.25), 2)
-    return fit_experts(shocks[None], count, False, 0.05, rng)(np.empty((0, 1)))
-
-
 def fit_branches(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
     """Fit two curves to (order + 1, n) points: the best of several rough fits, then polished."""
     pasts, nexts, n = points[:-1], points[-1], points.shape[1]
     shapes = Dictionary.around(points, rng)
     values = shapes(pasts)
-    few = rng.permutation(n)[:600]
-    columns = np.vstack((pasts, pasts**2 / 2, pasts**3 / 4, pasts**4 / 8, nexts))
+    few = rng.permutation(n)[:_TRIAL_POINTS]
+    columns = np.vstack([2 * (pasts / 2) ** power for power in (1, 2, 3, 4)] + [nexts])
     trials = []
-    for trial in range(6):
+    for trial in range(_BRANCH_TRIALS):
         # Branches may cross, so the first guess at which one is on top changes sign here and there.
         direction = np.sign(pasts[-1, few] - pasts[-1, rng.integers(n, size=(trial // 2, 1))])
         rough = columns[:, few].copy()
-        above = rough[-1] > rng.normal(0, 0.3) + rng.normal(0, 0.5) * rough[0]
+        above = rough[-1] > rng.normal(0, 0.5) + rng.normal(0, 0.5) * rough[0]
         above = above ^ (direction.prod(axis=0) > 0)
         shares = np.array([above, ~above], dtype=np.float64)
         sizes, centres, _, fits = expectation_maximisation(rough, 0, shares, EM_STEPS, floor)
@@ -216,8 +216,8 @@ def fit_branches(points: FloatArray, floor: float, rng: np.random.Generator) -> 
     scales, chances = 1 / fits[:, -1, -1], sizes / sizes.sum()
     residuals = standard_residuals(columns, centres, fits) * scales[:, None]
     for _ in range(2):
-        shares = (1 + (residuals / scales[:, None]) ** 2 / 30) ** -15 * (chances / scales)[:, None]
-        shares = (shares + 1e-200) / (shares + 1e-200).sum(axis=0) + 1e-9
+        shares = np.exp(-((residuals / scales[:, None]) ** 2) / 2) * (chances / scales)[:, None]
+        shares = (shares + 1e-200) / (shares + 1e-200).sum(axis=0) + 1e-12
         chances, curves = shares.sum(axis=1) / n, []
         for k, share in enumerate(shares):
             design = _Design(shapes, values, share)
