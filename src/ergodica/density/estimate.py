@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ergodica.arrays import FloatArray
+from ergodica.arrays import FloatArray, ravel
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
 from ergodica.density.fitting import Fitted
 from ergodica.density.grid import most_bins
-from ergodica.density.methods import by_default_method, by_tomography, of_states
+from ergodica.density.methods import Estimate, by_default_method, by_tomography, of_states
 from ergodica.density.regimes import find_regimes
 from ergodica.density.request import Request
 from ergodica.density.result import Density
@@ -27,6 +27,8 @@ from ergodica.series.time_scales import visible_step
 from ergodica.series.values import vector_times
 
 _LARGEST = 1e306
+_NOTABLE_GAIN = 0.2  # nats a value, which narrow a forecast by a fifth
+_NOTABLE_SHARE = 0.01  # of the mass or of the data; less changes no summary of a density
 
 
 def invariant_density(
@@ -85,7 +87,7 @@ def invariant_density(
     if source.columns == 1:
         source.require_even()
     _check_length(source.values, request)
-    series, quality = source.values, source.quality
+    series = source.values
     if (np.abs(series) > _LARGEST).any():
         raise InputError(f"a density needs room around values beyond {_LARGEST:g}; rescale them")
     series, bounds_notes = _within_bounds(series, request)
@@ -106,9 +108,8 @@ def invariant_density(
         "invariant": density.invariant,
     }
     settings = {**chosen, **density.settings, "stated": request.stated()}
-    return replace(
-        density, settings=settings, notes=(*density.notes, *bounds_notes, *quality.notes)
-    )
+    notes = (*density.notes, *bounds_notes, *_empty_cell_notes(density, request), *source.notes)
+    return replace(density, settings=settings, notes=notes)
 
 
 def refit(density: Density, data: ArrayLike) -> Density:
@@ -136,7 +137,7 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
         _check_length(part[:, None], request, where)
     axes = [Axis.of(part) for part in parts]
     largest = max(axes, key=lambda axis: np.count_nonzero(~np.isnan(axis.values)))
-    choice = OrderChoice(order, (), order)
+    choice = OrderChoice(order, ())
     if request.order is None:
         delay = request.delay or visible_step(largest.warp(largest.values), HIGHEST_CHOSEN + 1)
         choice = _choose_order(largest, delay, request, run)
@@ -146,7 +147,7 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
         order, delay = 1, request.delay or 1
     estimator = by_default_method if request.tomography is None else by_tomography
     estimate = estimator(axes, regimes.levels, order, delay, request, run)
-    notes = list(regimes.notes)
+    notes = [*regimes.notes, *_unstored_notes(estimate)]
     if (count := estimate.closed_classes) > 1:
         notes.insert(
             0,
@@ -154,12 +155,13 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
             "series does not pass between both ways, so there is no single long-run law; "
             "the mass of each is its share of the data.",
         )
-    if choice.unhindered > order:
+    if choice.scores and max(choice.scores) > choice.scores[order - 1] + _NOTABLE_GAIN:
+        lacks = "cells" if choice.order == order else "values"
         notes.append(
-            f"Order {choice.unhindered} would predict better than {order}, "
-            "but needs too many cells."
+            f"Order {np.argmax(choice.scores) + 1} would predict better than {order}, "
+            f"but needs too many {lacks}."
         )
-    if order > HIGHEST_CHOSEN and estimate.blur > 1:
+    if order > HIGHEST_CHOSEN and estimate.blur > 2:
         notes.append(
             f"At order {order} the cells are too coarse for the model, so runs on them are noisier "
             "than the data. Forecasts and scores come from the model itself, as do runs of .model."
@@ -211,6 +213,7 @@ def _state_density(series: FloatArray, request: Request, run: Run) -> Density:
         method="auto" if request.tomography is None else "tomography",
         data=series,
         settings=estimate.settings,
+        notes=_unstored_notes(estimate),
     )
 
 
@@ -236,3 +239,37 @@ def _within_bounds(series: FloatArray, request: Request) -> tuple[FloatArray, tu
         f"starting at sample {outside.argmax() + 1:,}."
     )
     return np.where(np.reshape(outside, (-1, 1)), np.nan, series), (note,)
+
+
+def _unstored_notes(estimate: Estimate) -> tuple[str, ...]:
+    if estimate.unstored < _NOTABLE_SHARE:
+        return ()
+    return (
+        f"The faintest {estimate.unstored:.0%} of the fitted law's mass was left out, "
+        "to keep the cells few; fewer bins would hold it.",
+    )
+
+
+def _empty_cell_notes(density: Density, request: Request) -> tuple[str, ...]:
+    """Name the data that lie in masked cells, or that the density otherwise has no place for."""
+    values = density.data.reshape(len(density.data), -1)
+    times = vector_times(values, density.order + 1, density.delay)
+    inner = density.edges.reshape(values.shape[1], -1)[:, 1:-1]
+    cells = [np.searchsorted(*pair, side="right") for pair in zip(inner, values.T, strict=True)]
+    lags = density.delay * np.arange(density.order + 1)
+    keys = ravel(np.array([own[times + lag] for own in cells for lag in lags]), density.bins)
+    options = request.tomography or Tomography()
+    if options.mask is not None:
+        left_out, where, least = np.ravel(options.mask)[keys], "masked cells", 0.0
+    elif options.misfit == "kl":
+        occupied = ravel(density.cells.T, density.bins)
+        left_out = occupied[np.searchsorted(occupied[:-1], keys)] != keys
+        where, least = "cells with no mass", _NOTABLE_SHARE
+    else:  # The programs' optima are speckled with empty cells, though they fit all the data.
+        return ()
+    if left_out.mean() <= least:
+        return ()
+    return (
+        f"{left_out.sum():,} of the data's {len(keys):,} points lie in {where} and were left out, "
+        f"starting at sample {times[left_out.argmax()] + 1:,}.",
+    )

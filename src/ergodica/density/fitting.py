@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.density.grid import (
+    CELLS_PER_NOISE,
     Grid,
     affordable_bins,
     default_bounds,
@@ -22,8 +23,8 @@ from ergodica.density.refinement import refine
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack, fit_stack, warp_rows
 from ergodica.models.markov.order import fit_delay_vectors
-from ergodica.series.values import vector_times
 from ergodica.series.transforms import PLAIN, Warp
+from ergodica.series.values import vector_times
 
 _KINDS = {
     "linear": "linear autoregression",
@@ -85,12 +86,12 @@ class Fitted:
 
     @property
     def blur(self) -> float:
-        """The nats a value that the default cells cost, by the noise that they add."""
-        if self.axis.coarse:
-            return 0.0
-        width = float(np.ptp(self.warp(np.array(self.bounds)))) / self.bins(len(self.points))
-        # Rounding each value adds a variance of width² / 12; chaos about doubles such an error.
-        return math.log1p(len(self.points) * (width / self.noise) ** 2 / 3) / 2
+        """The nats a value that the default cells cost, where they do not resolve the noise."""
+        axes = len(self.points)
+        width = float(np.ptp(self.warp(np.array(self.bounds)))) / self.bins(axes)
+        # Each value is rounded, and chaos magnifies its error to about the width of a cell.
+        excess = max((width / self.noise) ** 2 - CELLS_PER_NOISE**-2, 0)
+        return 0.0 if self.axis.coarse else math.log1p(axes * excess) / 2
 
     def report(self, steps: int) -> dict[str, Any]:
         """Return the weights, the held-out score and the refining steps, as plain values."""
@@ -131,22 +132,26 @@ def fit_states(axes: Sequence[Axis], run: Run) -> list[Fitted]:
     ]
 
 
-def series_masses(
-    fit: Fitted, grid: Grid, stated: bool, run: Run
-) -> tuple[IntArray, FloatArray, int]:
-    """Return the occupied cells, their nearly invariant masses and the refining steps taken."""
+class Filled(NamedTuple):
+    """The occupied cells and their masses, the refining steps taken, and the mass not stored."""
+
+    cells: IntArray
+    masses: FloatArray
+    steps: int
+    unstored: float
+
+
+def series_masses(fit: Fitted, grid: Grid, stated: bool, run: Run) -> Filled:
+    """Return the nearly invariant masses of a series' delay vectors."""
     places = grid.coordinate(fit.points)
-    keys, masses, by_fold = chain_masses(fit.stack, grid, places[:-1].astype(np.int64), stated, run)
-    step = fit.axis.step / float(np.median(np.diff(grid.edges)))
-    return refine(places, fit.stack.folds, keys, masses, by_fold, grid.bins, step)
+    joint = chain_masses(fit.stack, grid, places[:-1].astype(np.int64), stated, run)
+    refined = refine(joint, places, fit.stack.folds, grid.bins, grid.cells_per_step)
+    return Filled(*refined, joint.unstored)
 
 
-def state_masses(
-    fits: Sequence[Fitted], grids: Sequence[Grid], run: Run
-) -> tuple[IntArray, FloatArray, int]:
-    """Return the occupied cells of state vectors, their masses and the refining steps taken."""
+def state_masses(fits: Sequence[Fitted], grids: Sequence[Grid], run: Run) -> Filled:
+    """Return the masses of state vectors."""
     places = np.array([g.coordinate(row) for g, row in zip(grids, fits[-1].points, strict=True)])
-    keys, masses, by_fold = product_masses([fit.stack for fit in fits], grids, run)
-    step = max(f.axis.step / np.median(np.diff(g.edges)) for f, g in zip(fits, grids, strict=True))
-    bins = max(grid.bins for grid in grids)
-    return refine(places, fits[-1].stack.folds, keys, masses, by_fold, bins, float(step))
+    joint = product_masses([fit.stack for fit in fits], grids, run)
+    bins, step = max(grid.bins for grid in grids), max(grid.cells_per_step for grid in grids)
+    return Filled(*refine(joint, places, fits[-1].stack.folds, bins, step), joint.unstored)

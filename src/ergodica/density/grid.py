@@ -13,6 +13,8 @@ from ergodica.models.markov.axis import Axis
 from ergodica.series.transforms import Warp
 
 MOST_AXES = 8
+# Three cells to a standard deviation add 1% to the variance. In a plane, more are cheap.
+CELLS_PER_NOISE, _CELLS_PER_NOISE_IN_A_PLANE = 3, 10
 _AFFORDABLE_CELLS = 200_000  # about a third of a second's work
 _CELLS_PER_STATE = 15  # that cost as much time as a state's own law
 _MARGIN = 3.0  # noise standard deviations
@@ -35,6 +37,11 @@ class Grid:
     def bins(self) -> int:
         """The number of cells."""
         return len(self.edges) - 1
+
+    @property
+    def cells_per_step(self) -> float:
+        """The rounding step, in typical cells."""
+        return self.step / float(np.median(np.diff(self.edges)))
 
     @cached_property
     def mirrored(self) -> tuple[FloatArray, csr_array]:
@@ -75,8 +82,7 @@ def default_bounds(axis: Axis, warp: Warp, noise: float) -> tuple[float, float]:
 def wanted_bins(bounds: tuple[float, float], warp: Warp, noise: float, axes: int) -> int:
     """Return how many cells, equal in the warped value, resolve noise of this level."""
     low, high = warp(np.array(bounds))
-    # Three cells to a standard deviation add 1% to the variance. In a plane, more are cheap.
-    per_noise = 10 if axes <= 2 else 3
+    per_noise = _CELLS_PER_NOISE_IN_A_PLANE if axes <= 2 else CELLS_PER_NOISE
     return int(min(max((high - low) / noise, _NORMAL_WIDTH) * per_noise, most_bins(axes)))
 
 
@@ -89,8 +95,9 @@ def affordable_bins(pasts: FloatArray, noise: float, bins: int) -> int:
     order, n = pasts.shape
     pasts = pasts - pasts.min()
     ladder = np.geomspace(bins, 2).astype(np.int64)
-    for side in ladder.tolist():
-        boxes = len(np.unique(ravel((pasts * side).astype(np.int64), side + 1)))
+    for side in ladder[::2].tolist():
+        keys = np.sort(ravel((pasts * side).astype(np.int64), side + 1))
+        boxes = 1 + np.count_nonzero(np.diff(keys))
         if boxes <= n / 3:
             break
     states = boxes * (ladder / side) ** order

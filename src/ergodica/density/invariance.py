@@ -32,7 +32,7 @@ def transitions(cells: IntArray, bins: int) -> tuple[IntArray, IntArray, int]:
             keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
         keys = keys * bins + np.concatenate((cells[:, axis], cells[:, axis + 1]))
         span *= bins
-    if span <= 8 * len(keys):
+    if span <= 4 * len(keys):
         states = (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
     else:
         states = np.unique(keys, return_inverse=True)[1]
@@ -88,7 +88,11 @@ def _balanced(weights: FloatArray, source: IntArray, target: IntArray, states: i
     staying = masses[~moving].sum()
     order = np.flatnonzero(moving)[np.argsort(source[moving], kind="stable")]
     source, target, flow = source[order], target[order], masses[order]
-    starts = np.searchsorted(source, np.arange(states + 1))
+    # Narrow indices make the sparse products faster.
+    layout = (
+        target.astype(np.int32),
+        np.searchsorted(source, np.arange(states + 1)).astype(np.int32),
+    )
 
     def scaled(potential: FloatArray) -> FloatArray:
         factor = np.exp(np.clip(potential, -_LONGEST_STEP, _LONGEST_STEP))
@@ -109,8 +113,8 @@ def _balanced(weights: FloatArray, source: IntArray, target: IntArray, states: i
         if gap < _TOLERANCE:
             masses[order] = flow
             return np.asarray(masses / masses.sum())
-        links = csr_array((flow, target, starts), shape=(states, states))
-        step = _newton_step(links, leaving, entering, np.clip(gap, 1e-4, 0.1))
+        links = csr_array((flow, *layout), shape=(states, states))
+        step = _newton_step(links, leaving, entering, min(gap**0.5, 0.5))
         while (trial := scaled(step)).sum() > total * (1 + 1e-14):
             step /= 2
         flow = trial

@@ -15,6 +15,10 @@ _ENTRIES_PER_BLOCK = 1 << 16  # states times bins, so that a block's arrays stay
 _POINTS_ON_A_LINE = 6  # within a cell; a map may stretch it this much and leave no holes
 # The share of the mass that may go unstored. In a plane cells are cheap, and far tails are kept.
 _NEGLIGIBLE, _NEGLIGIBLE_IN_A_PLANE = 1e-3, 1e-6
+# Past so many states, more of the mass may go. Default cells are sized for the data to fit in
+# these, so what lies beyond is the candidates' far tails.
+_USUAL_STATES = 15_000
+_MOST_LOST, _MOST_LOST_BY_DEFAULT = 0.003, 0.05
 _PROBES = 64
 
 
@@ -25,6 +29,28 @@ class Moves:
     sources: IntArray
     targets: IntArray
     chances: FloatArray
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A law on the cells that it occupies.
+
+    Attributes:
+        keys: The cells' flat indices, rising.
+        by_fold: (folds, cells) the masses, estimated without each fold.
+        unstored: The share of the law's mass that lay in other cells.
+    """
+
+    keys: IntArray
+    masses: FloatArray
+    by_fold: FloatArray
+    unstored: float
+
+    @staticmethod
+    def of(keys: IntArray, masses: FloatArray, by_fold: FloatArray) -> "Joint":
+        """Return the law whose masses are these, but for what they fall short of 1."""
+        total = float(masses.sum())
+        return Joint(keys, masses / total, by_fold / by_fold.sum(axis=1, keepdims=True), 1 - total)
 
 
 def next_cell_chances(
@@ -98,11 +124,14 @@ def _joined(parts: Sequence[Moves]) -> Moves:
     )
 
 
-def heaviest(masses: FloatArray, lost: float) -> IntArray:
-    """Return the indices of all but the lightest masses, which hold under a share `lost` in all."""
+def heaviest(masses: FloatArray, lost: float, most_lost: float) -> IntArray:
+    """Return the indices of all but the lightest masses, which hold a share `lost` in all.
+
+    To keep no more than the usual number of states, the share may rise to `most_lost`.
+    """
     ordered = np.sort(masses[masses > 0])
-    least = ordered[np.searchsorted(np.cumsum(ordered), lost * masses.sum())]
-    return np.flatnonzero(masses >= least)
+    fewest, most = np.searchsorted(np.cumsum(ordered) / masses.sum(), (lost, most_lost))
+    return np.flatnonzero(masses >= ordered[np.clip(len(ordered) - _USUAL_STATES, fewest, most)])
 
 
 def _check_reach(stack: Stack, grids: Sequence[Grid], starts: IntArray, bins: int) -> None:
@@ -119,16 +148,11 @@ def _check_reach(stack: Stack, grids: Sequence[Grid], starts: IntArray, bins: in
     check_occupied(int(np.unique(ends, axis=1).shape[1] * (width / 2) ** newer * width**2))
 
 
-def chain_masses(
-    stack: Stack, grid: Grid, seen: IntArray, stated: bool, run: Run
-) -> tuple[IntArray, FloatArray, FloatArray]:
+def chain_masses(stack: Stack, grid: Grid, seen: IntArray, stated: bool, run: Run) -> Joint:
     """Return the cells that the chain reaches from the (order, n) pasts seen, and their masses.
 
     The data's own law of the past is pushed through the chain for a few steps. Running
     to the very end would let a slow leak, into states that the data never visit, take all the mass.
-
-    Returns:
-        The cells' flat indices, rising; their masses; and (folds, cells) masses without each fold.
     """
     order, bins = len(seen), grid.bins
     size, grids = bins**order, [grid] * (order + 1)
@@ -137,9 +161,10 @@ def chain_masses(
     if stated and order > 1:
         _check_reach(stack, grids, starts, bins)
     law = np.bincount(starts, minlength=size) / len(starts)
+    most_lost = _MOST_LOST if stated else _MOST_LOST_BY_DEFAULT
     known, parts = np.zeros(size, dtype=bool), []
     for _ in range(steps):
-        states = heaviest(law, lost) if order > 1 else np.arange(bins)
+        states = heaviest(law, lost, most_lost) if order > 1 else np.arange(bins)
         states = states[~known[states]]
         if len(states):
             known[states] = True
@@ -148,9 +173,9 @@ def chain_masses(
             check_occupied(len(moves.sources))
             successors = (moves.sources * bins + moves.targets) % size
             chances = moves.chances.mean(axis=0)
-        masses = law[moves.sources] * chances
+        masses = law[moves.sources] * (chances / law.sum())
         law = np.bincount(successors, masses, size).astype(np.float64)
-    kept = heaviest(masses * known[successors], lost)
+    kept = heaviest(masses * known[successors], lost, lost)
     keys = moves.sources[kept] * bins + moves.targets[kept]
     kept, keys = kept[np.argsort(keys)], np.sort(keys)
     by_fold = np.empty((stack.fold_count, len(kept)))
@@ -160,13 +185,11 @@ def chain_masses(
         for _ in range(order + 4):
             by_fold[fold] = law[sources] * chances
             law = np.bincount(successors, by_fold[fold], size).astype(np.float64)
-    return keys, masses[kept] / masses[kept].sum(), by_fold / by_fold.sum(axis=1, keepdims=True)
+    return Joint.of(keys, masses[kept], by_fold)
 
 
-def product_masses(
-    stacks: Sequence[Stack], grids: Sequence[Grid], run: Run
-) -> tuple[IntArray, FloatArray, FloatArray]:
-    """Return p(x₁) p(x₂ | x₁) ⋯ on its occupied cells, in the form of `chain_masses`."""
+def product_masses(stacks: Sequence[Stack], grids: Sequence[Grid], run: Run) -> Joint:
+    """Return p(x₁) p(x₂ | x₁) ⋯ on its occupied cells."""
     bins = max(grid.bins for grid in grids)
     lost = min(_negligible(len(grids)), 1 / len(stacks[0].folds))
     keys, masses, by_fold = np.zeros(1, np.int64), np.ones(1), np.ones((stacks[0].fold_count, 1))
@@ -174,7 +197,7 @@ def product_masses(
         moves = moves_from(stack, grids[: axis + 1], keys, bins, run)
         source = np.searchsorted(keys, moves.sources)
         masses = masses[source] * moves.chances.mean(axis=0)
-        kept = heaviest(masses, lost)
+        kept = heaviest(masses, lost, lost if stack is stacks[-1] else _MOST_LOST)
         keys, masses = (moves.sources * bins + moves.targets)[kept], masses[kept]
         by_fold = by_fold[:, source[kept]] * moves.chances[:, kept]
-    return keys, masses / masses.sum(), by_fold / by_fold.sum(axis=1, keepdims=True)
+    return Joint.of(keys, masses, by_fold)

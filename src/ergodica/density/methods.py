@@ -37,13 +37,19 @@ _KL_BINS, _KL_CELLS = 96, 600_000  # in a plane, and in all
 
 @dataclass(frozen=True)
 class Estimate:
-    """Masses in the data's units, what the method reports, and the nats that cells cost."""
+    """Masses in the data's units, and what the method reports.
+
+    Attributes:
+        blur: The nats a value that the cells' coarseness costs.
+        unstored: The share of the fitted law's mass that is on no cell.
+    """
 
     masses: Masses
     settings: dict[str, Any]
     closed_classes: int = 1
     mixture: MarkovMixture | None = None
     blur: float = 0.0
+    unstored: float = 0.0
 
 
 def by_default_method(
@@ -67,15 +73,16 @@ def by_default_method(
             for part, grid in zip(parts, grids, strict=True)
         ]
     limits = np.concatenate(([-np.inf], levels, [np.inf]))
-    edges, cells, weights, steps, classes = np.empty(0), [], [], [], 0
+    edges, cells, weights, filled, classes = np.empty(0), [], [], [], 0
     for k, (fit, grid) in enumerate(zip(fits, grids, strict=True)):
         grid = _confined(grid, fit.axis, limits[k : k + 2])
-        own, masses, taken = series_masses(fit, grid, request.equal_cells, run)
-        own, masses, count = _recurrent(own, masses, grid.cell(fit.points), grid.bins, request)
+        filled.append(series_masses(fit, grid, request.equal_cells, run))
+        own, masses, count = _recurrent(
+            filled[k].cells, filled[k].masses, grid.cell(fit.points), grid.bins, request
+        )
         cells.append(own + len(edges))
         weights.append(masses * fit.points.shape[1])
         edges = np.append(edges, fit.axis.original(grid.edges))
-        steps.append(taken)
         classes += count
     total = sum(fit.points.shape[1] for fit in fits)
     joined = Masses([edges] * (order + 1), np.vstack(cells), np.concatenate(weights) / total)
@@ -83,9 +90,8 @@ def by_default_method(
         joined = joined.regridded([stated] * (order + 1))
     mixture = MarkovMixture.of([(fit.stack, fit.axis) for fit in fits], levels, delay)
     largest = int(np.argmax([fit.points.shape[1] for fit in fits]))
-    return Estimate(
-        joined, fits[largest].report(steps[largest]), classes, mixture, fits[largest].blur
-    )
+    settings, unstored = fits[largest].report(filled[largest].steps), filled[largest].unstored
+    return Estimate(joined, settings, classes, mixture, fits[largest].blur, unstored)
 
 
 def by_tomography(
@@ -134,11 +140,11 @@ def of_states(axes: Sequence[Axis], request: Request, run: Run) -> Estimate:
         for k, axis in enumerate(axes):
             stated.append(_stated_edges(request, k, axis.original(grids[k].edges[[0, -1]]), bins))
             grids[k] = working_grid(axis, axis.standard(stated[k]), grids[k], len(axes))
-    cells, weights, steps = state_masses(fits, grids, run)
+    cells, weights, steps, unstored = state_masses(fits, grids, run)
     edges = [axis.original(grid.edges) for axis, grid in zip(axes, grids, strict=True)]
     masses = Masses(edges, cells[weights > 0], weights[weights > 0])
     settings = fits[-1].report(steps)
-    return Estimate(masses.regridded(stated) if stated else masses, settings)
+    return Estimate(masses.regridded(stated) if stated else masses, settings, unstored=unstored)
 
 
 def _stated_edges(request: Request, column: int, bounds: FloatArray, bins: int) -> FloatArray:
@@ -172,7 +178,7 @@ def _confined(grid: Grid, axis: Axis, limits: FloatArray) -> Grid:
     low, high = axis.standard(limits)
     # Half of the way back, so that an empty cell lies between neighbours.
     low, high = (low + max(axis.low, low)) / 2, (high + min(axis.high, high)) / 2
-    return Grid(np.unique(np.clip(grid.edges, low, high)), grid.reflects)
+    return Grid(np.unique(np.clip(grid.edges, low, high)), grid.reflects, grid.step)
 
 
 def _recurrent(

@@ -7,6 +7,7 @@ import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.density.cells import unravel
+from ergodica.density.joint import Joint
 from ergodica.density.tomography.kl import refinements
 from ergodica.models.markov.candidates import MOST_POINTS
 from ergodica.models.markov.order import is_gain
@@ -20,21 +21,14 @@ _CELL_VISITS = 400_000  # cells times steps times folds, spent on deciding how m
 
 
 def refine(
-    places: FloatArray,
-    folds: IntArray,
-    keys: IntArray,
-    masses: FloatArray,
-    by_fold: FloatArray,
-    bins: int,
-    step: float,
+    joint: Joint, places: FloatArray, folds: IntArray, bins: int, step: float
 ) -> tuple[IntArray, FloatArray, int]:
     """Return the cells, their masses after tomographic EM steps, and the number of steps.
 
     Args:
         places: (axes, n) points in grid coordinates, and `folds` the fold of each.
-        keys: The flat indices of the occupied cells, rising.
-        by_fold: (folds, cells) masses, each estimated without one fold.
     """
+    keys, masses, by_fold = joint.keys, joint.masses, joint.by_fold
     points = np.ascontiguousarray(places.T)
     cells = np.ascontiguousarray(unravel(keys, bins, len(places)).T)
     if len(places) > 2 and len(points) <= _LEAST_POINTS:

@@ -18,8 +18,9 @@ from ergodica.results import Result, result
 ComplexArray: TypeAlias = NDArray[np.complex128]
 
 _MOST_DENSE_STATES = 300
-_LEAST_COMPUTED = 6
+_USUAL_COUNT = 6  # and the fewest that are computed, since the slow sets need them
 _MOST_RESTARTS = 300
+_DIGITS = 6  # to which eigenvalues are found, and compared
 # A set must outlast a step or so to be called almost invariant.
 _LEAST_SLOW_EIGENVALUE = 0.5
 _NOTABLE_SKIP = 1e-3
@@ -73,7 +74,7 @@ class Spectrum(Result):
         return np.angle(self.eigenvalues)
 
 
-def spectrum(density: Density, *, count: int = 6) -> Spectrum:
+def spectrum(density: Density, *, count: int = _USUAL_COUNT) -> Spectrum:
     """Return the leading eigenvalues of a density's Markov chain, and its almost-invariant sets.
 
     The chain is that on which `simulate` runs. Each real eigenvalue above ½, up to the widest gap
@@ -107,7 +108,7 @@ def spectrum(density: Density, *, count: int = 6) -> Spectrum:
     # The matrix is block triangular, and a solver would miss eigenvalues that blocks share.
     blocks = [chain.matrix[states][:, states] for states in classes[:count]]
     periods = [_period(block) for block in blocks]
-    wanted = max(count, _LEAST_COMPUTED)
+    wanted = max(count, _USUAL_COUNT)
     with serial_blas():
         pairs = [_leading(b, wanted, period) for b, period in zip(blocks, periods, strict=True)]
         if len(passing):
@@ -177,7 +178,7 @@ def _leading(matrix: Any, count: int, period: int) -> tuple[ComplexArray, Comple
         start = np.random.default_rng(0).random(size)
         try:
             values, vectors = eigs(
-                matrix, count + 1, v0=start, ncv=2 * count + 28, maxiter=_MOST_RESTARTS, tol=1e-7
+                matrix, count + 1, v0=start, ncv=4 * count, maxiter=_MOST_RESTARTS, tol=10**-_DIGITS
             )
         except ArpackNoConvergence:
             return np.full(count, np.nan, dtype=np.complex128), unknown
@@ -186,7 +187,7 @@ def _leading(matrix: Any, count: int, period: int) -> tuple[ComplexArray, Comple
 
 
 def _by_modulus(values: ComplexArray) -> IntArray:
-    return np.lexsort((-values.imag, -values.real.round(6), -np.abs(values).round(6)))
+    return np.lexsort((-values.imag, -values.real.round(_DIGITS), -np.abs(values).round(_DIGITS)))
 
 
 def _time_scales(values: ComplexArray) -> FloatArray:

@@ -25,7 +25,7 @@ Warps = tuple[Warp, ...]
 MOST_POINTS, _QUICK_POINTS = 6000, 1200
 _MOST_FOLDS = 5
 _STRETCHES_PER_FOLD = 4
-_MOST_EXPERTS = 24
+_MOST_EXPERTS = 32
 _SURPRISES = 8
 _MOST_SYMBOLS = 12  # levels, among which a few hundred values show most pairs
 _LEAST_SCALE = 1e-3  # standard deviations; finer than any grid
@@ -80,7 +80,7 @@ def fit_linear(points: FloatArray, floor: float, rng: np.random.Generator) -> di
 
 def fit_small_mixture(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
     """Fit one small Gaussian mixture, enough to tell whether a warp helps."""
-    count = _most_experts(points) // 2 + 1
+    count = _most_experts(points) // 3 + 2
     return {"flat experts": fit_experts(points, count, False, floor, rng)}
 
 
@@ -92,7 +92,7 @@ def fit_large_mixture(points: FloatArray, floor: float, rng: np.random.Generator
 
 
 def _most_experts(points: FloatArray) -> int:
-    return min(math.ceil(math.sqrt(points.shape[1] / 3)), _MOST_EXPERTS)
+    return min(math.ceil(math.sqrt(points.shape[1] / 2)), _MOST_EXPERTS)
 
 
 def fit_stack(
@@ -109,7 +109,7 @@ def fit_stack(
     """
     axes, n = points.shape
     most = _QUICK_POINTS if quick else MOST_POINTS
-    count = min(max(most // n, 2), _MOST_FOLDS)
+    count = min(max(math.ceil(most / n), 2), _MOST_FOLDS)
     folds = time_folds(n, count, _STRETCHES_PER_FOLD)
     scored = spread_sample(np.arange(n), 2 * most)
     # Each candidate is scored with a broad law mixed in. Otherwise a few surprises would hand

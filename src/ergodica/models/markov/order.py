@@ -18,15 +18,10 @@ _LEAST_GAIN = 0.015  # nats a value; two fits of one order differ by about as mu
 
 @dataclass(frozen=True)
 class OrderChoice:
-    """The order chosen, and the mean held-out log score of each order tried, in standard units.
-
-    Attributes:
-        unhindered: The order that would have been chosen with no handicap.
-    """
+    """The order chosen, and the mean held-out log score of each order tried, in standard units."""
 
     order: int
     scores: tuple[float, ...]
-    unhindered: int
 
 
 def vectors_needed(axes: int) -> int:
@@ -68,21 +63,14 @@ def choose_order(
         )
         for k in range(1, highest + 1)
     ]
-    scores = [stack.scores - handicap(stack) for stack in stacks]
-    means = tuple(float(each.mean()) for each in scores)
-    return OrderChoice(_best(scores), means, _best([stack.scores for stack in stacks]))
+    scores, best = [stack.scores - handicap(stack) for stack in stacks], 0
+    for k in range(1, highest):
+        gains = scores[k] - scores[best]
+        if gains.mean() > _LEAST_GAIN and is_gain(gains, 2):
+            best = k
+    return OrderChoice(best + 1, tuple(float(stack.scores.mean()) for stack in stacks))
 
 
 def is_gain(gains: FloatArray, errors: float) -> bool:
     """Return whether the mean of some gains in score exceeds so many standard errors."""
     return len(gains) > 1 and bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
-
-
-def _best(scores: list[FloatArray]) -> int:
-    """Return the order after which no gain passes both the least gain and two standard errors."""
-    best = 0
-    for k in range(1, len(scores)):
-        gains = scores[k] - scores[best]
-        if gains.mean() > _LEAST_GAIN and is_gain(gains, 2):
-            best = k
-    return best + 1
