@@ -10,6 +10,8 @@ IntArray: TypeAlias = NDArray[np.int64]
 BoolArray: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = "int | np.random.Generator | None"
 
+GOLDEN = (5**0.5 - 1) / 2  # its multiples, modulo 1, fill the unit interval most evenly
+
 
 def ravel(cells: IntArray, bins: int) -> IntArray:
     """Return the flat indices of (axes, n) cells."""

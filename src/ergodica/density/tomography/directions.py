@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from ergodica.arrays import FloatArray
-
-_GOLDEN = (5**0.5 - 1) / 2
+from ergodica.arrays import GOLDEN, FloatArray
 
 
 def even_directions(count: int, axes: int) -> FloatArray:
@@ -27,11 +25,12 @@ def informative_directions(count: int, neighbourhoods: FloatArray) -> FloatArray
     axes = neighbourhoods.shape[2]
     near = neighbourhoods[rng.integers(len(neighbourhoods), size=count // 2)]
     near = near - near.mean(axis=1, keepdims=True)
+    # A cell is a unit cube, with that much variance of its own.
     covariances = near.transpose(0, 2, 1) @ near / near.shape[1] + np.eye(axes) / 12
     normals = _unit(np.linalg.solve(covariances, rng.normal(size=(len(near), axes, 1)))[..., 0])
     directions = np.vstack((even_directions(count - len(normals), axes), normals))
     directions = directions[np.argsort(np.arctan2(directions[:, -1], directions[:, 0]) % np.pi)]
-    return directions[np.argsort(np.argsort(np.arange(count) * _GOLDEN % 1))]
+    return directions[np.argsort(np.argsort(np.arange(count) * GOLDEN % 1))]
 
 
 def _unit(vectors: FloatArray) -> FloatArray:

@@ -30,15 +30,17 @@ from ergodica.density.tomography.support import (
     containing_cells,
     neighbourhoods,
 )
+from ergodica.models.markov.candidates import STRETCHES_PER_FOLD
+from ergodica.models.validation import time_folds
 
 FOLDS = 4
-_STRETCHES = 20  # of consecutive points, dealt to the folds in turn
 _KNOT_SPACING = 5.0  # in leave-one-out bandwidths; the spline's standard deviation is 0.58 of it
 _MOST_MOMENTUM = 0.93
 _MOST_STEPS = 400
+_REFINING_ANGLES = 64  # for each axis but the first
 _DUST = 3e-4  # a cell with less than this share of the mean mass is dropped
 _FAINT = 0.05  # of the mass of the lightest cell that holds data
-_STEPS_PER_REFINEMENT = 8
+_STEPS_PER_ROUND = 8  # between looks at the held-out points
 
 
 class _Fit(NamedTuple):
@@ -104,7 +106,9 @@ def refinements(
     They start from `weights`, sum to 1 and are not balanced. The caller decides when to stop.
     """
     data = containing_cells(points, bins, step)
-    directions = informative_directions(64 * max(data.shape[1] - 1, 1), neighbourhoods(data))
+    directions = informative_directions(
+        _REFINING_ANGLES * max(data.shape[1] - 1, 1), neighbourhoods(data)
+    )
     low = np.minimum(data.min(axis=0), cells.min(axis=0))
     projectors = make_projectors(directions, low, np.maximum(data.max(axis=0), cells.max(axis=0)))
     keys, counts = np.unique(ravel(data.T, bins), return_counts=True)
@@ -115,13 +119,13 @@ def refinements(
     places, weights, velocity = by_axis(cells), weights / weights.sum(), np.zeros(len(cells))
     for number in count():
         em_step(projectors, knots, sinogram, number, places, weights, velocity, _momentum(number))
-        if (number + 1) % _STEPS_PER_REFINEMENT == 0:
+        if (number + 1) % _STEPS_PER_ROUND == 0:
             yield weights / weights.sum()
 
 
 def _fold_counts(keys: IntArray) -> tuple[IntArray, FloatArray]:
     """Return the distinct keys, and how often each fold holds each."""
-    fold = np.arange(len(keys)) * min(_STRETCHES, len(keys)) // len(keys) % FOLDS
+    fold = time_folds(len(keys), FOLDS, min(STRETCHES_PER_FOLD, len(keys) // FOLDS))
     pairs, counts = np.unique(keys * FOLDS + fold, return_counts=True)
     distinct, column = np.unique(pairs // FOLDS, return_inverse=True)
     table = np.zeros((FOLDS, len(distinct)))
@@ -135,7 +139,7 @@ def _knots(counts: FloatArray, directions: FloatArray, step: float) -> FloatArra
 
 
 def _momentum(number: int) -> float:
-    return min(number / (number + 6), _MOST_MOMENTUM)
+    return min(number / (number + 4), _MOST_MOMENTUM)
 
 
 def _start(
@@ -160,7 +164,7 @@ def _best_round(
     # A point where a fit has no mass costs as much as if one point were spread over all cells.
     floor = 1 / (held_out.sum() * max(len(fit.keys) for fit in fits))
     best, best_score = fits, -np.inf
-    while fits[0].steps < min(1.4 * best[0].steps + 12, _MOST_STEPS):
+    while fits[0].steps < min(2 * best[0].steps + _STEPS_PER_ROUND, _MOST_STEPS):
         fits = list(run.map(_advance, shared, fits))
         masses = np.array([_masses_at(fit, keys) for fit in fits])
         # The last term is for the mean of the fits, which rests on more data and bears more steps.
@@ -174,7 +178,7 @@ def _advance(shared: tuple[Projectors, FloatArray], fit: _Fit) -> _Fit:
     alive = fit.weights > _DUST / len(fit.weights)
     keys, weights, velocity = fit.keys[alive], fit.weights[alive], fit.velocity[alive]
     places = np.compress(alive, fit.places, axis=1)
-    steps = fit.steps + min(2 + fit.steps // 4, 8)
+    steps = fit.steps + min(2 + fit.steps // 4, _STEPS_PER_ROUND)
     for number in range(fit.steps, steps):
         em_step(*shared, fit.counts, number, places, weights, velocity, _momentum(number))
     return _Fit(fit.counts, keys, places, weights / weights.sum(), velocity, steps)

@@ -11,12 +11,13 @@ from scipy.sparse import csc_array, vstack
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.density.tomography.gram import Gram, factorise
-from ergodica.density.tomography.program import Program, unsolved
-from ergodica.density.tomography.screening import estimated_masses, leading
+from ergodica.density.tomography.program import GAP, Program, unsolved
+from ergodica.density.tomography.screening import DOUBT, SPARE_CELLS, estimated_masses, leading
 
-_GAP = 1e-8  # between the objective and its lower bound, relative
 _ROUGH_GAP = 0.1  # from here on, the prices say which cells to let in
 _MOST_STEPS = 200
+_PENALTY_GROWTH = 40
+_VACANT = 1e-10  # a target this small is rounding
 _GIVE = 3e-15  # keeps the stiffest rows from drowning the others in rounding
 _TO_BOUNDARY = 0.99
 
@@ -28,12 +29,12 @@ def solve_l1(program: Program) -> FloatArray:
     """
     estimates = estimated_masses(program, "l1")
     typical = program.design.sum(axis=0)[leading(estimates, 1, 1)].mean()
-    for penalty in typical * np.array([2, 60, 2e3, 1e5]):
+    for penalty in typical * 2 * _PENALTY_GROWTH ** np.arange(4):
         masses = _minimise(
             vstack((program.design, penalty * program.constraints), format="csc"),
             np.append(program.target, penalty * program.totals),
             estimates,
-            np.flatnonzero(program.target < 1e-10),
+            np.flatnonzero(program.target < _VACANT),
         )
         if np.abs(program.constraints @ masses - program.totals).max() < 1e-9:
             return masses
@@ -47,10 +48,10 @@ def _minimise(
 
     The steps end when the gap is closed for the whole program, left-out cells included.
     """
-    working = np.flatnonzero(leading(estimates, 1.3, 30))
+    working = np.flatnonzero(leading(estimates, 1 + DOUBT, SPARE_CELLS))
     watched = len(working)
     part = _Part(matrix[:, working])
-    x = estimates[working].clip(0) + 0.2 / len(working)
+    x = estimates[working].clip(0) + DOUBT / len(working)
     x /= x.sum()
     residuals = target - part.matrix @ x
     room = np.abs(residuals).mean() + 1e-3
@@ -65,7 +66,7 @@ def _minimise(
         objective = np.abs(target - part.matrix @ x).sum()
         gap = (objective - target @ prices) / (objective + 1)
         # The masses sum to 1, so no cell can lower the bound by more than its gain.
-        if gap + max(gains.max(), 0) / (objective + 1) < _GAP:
+        if gap + max(gains.max(), 0) / (objective + 1) < GAP:
             return np.bincount(working, x, len(estimates)).astype(np.float64)
         if gap < _ROUGH_GAP:
             limit = max(-np.sort(gains)[-watched], 0)
@@ -76,7 +77,7 @@ def _minimise(
                 slack = np.append(slack, z)
                 working = np.append(working, entering)
                 part = _Part(matrix[:, working])
-        if primal @ slack < 1e-10 * _GAP:
+        if primal @ slack < 1e-18:
             break
         part.step(target, primal, slack)
     raise unsolved("l1", f"a duality gap of {gap:.1e}")

@@ -6,8 +6,8 @@ from scipy.linalg import block_diag, solve_triangular
 
 from ergodica.arrays import BoolArray, FloatArray
 from ergodica.density.tomography.gram import Gram, factorise
-from ergodica.density.tomography.program import Program, unsolved
-from ergodica.density.tomography.screening import estimated_masses, leading
+from ergodica.density.tomography.program import GAP, Program, unsolved
+from ergodica.density.tomography.screening import DOUBT, SPARE_CELLS, estimated_masses, leading
 
 _RIDGE = 1e-12  # so that rounding cannot make PIQP's program non-convex
 
@@ -20,8 +20,8 @@ def solve_l2(program: Program) -> FloatArray:
     doubtful. When there are none, the optimality conditions of the whole program hold.
     """
     estimates = estimated_masses(program, "l2")
-    free = leading(estimates, 0.8)
-    doubtful = leading(estimates, 1.15, 30) & ~free
+    free = leading(estimates, 1 - DOUBT)
+    doubtful = leading(estimates, 1 + DOUBT, SPARE_CELLS) & ~free
     while True:
         status, masses, multipliers = _solve_part(program, free, doubtful)
         if status != piqp.PIQP_SOLVED:
@@ -32,12 +32,12 @@ def solve_l2(program: Program) -> FloatArray:
         residuals = program.design @ masses - program.target
         gains = -(program.design.T @ residuals + program.constraints.T @ multipliers)
         # The masses sum to 1, so twice the largest gain bounds the distance from the optimum.
-        wanted = ~free & ~doubtful & (gains > 1e-8 * (residuals @ residuals) + 1e-12)
+        wanted = ~free & ~doubtful & (gains > GAP * (residuals @ residuals) + 1e-12)
         negative = free & (masses < -1e-13)
         if not (wanted | negative).any():
             return masses
         # Gains are unreliable while masses are negative, so only the largest are believed.
-        most = 30 + int(doubtful.sum()) // 8
+        most = SPARE_CELLS + int(DOUBT * doubtful.sum())
         doubtful |= negative | (wanted & leading(np.where(wanted, gains, -np.inf), 0, most))
         free &= ~negative
 

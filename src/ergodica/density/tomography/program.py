@@ -8,11 +8,12 @@ from scipy.sparse import csc_array, eye_array, vstack
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.density.invariance import transitions
 from ergodica.density.tomography.directions import even_directions
-from ergodica.density.tomography.projections import choose_bandwidths, smooth
+from ergodica.density.tomography.projections import LEAST_BANDWIDTH, choose_bandwidths, smooth
 from ergodica.density.tomography.radon import intervals, radon_matrix
-from ergodica.density.tomography.support import spread_ties
+from ergodica.density.tomography.support import NUDGE, spread_ties
 from ergodica.errors import InputError
 
+GAP = 1e-8  # that a solver may leave between its objective and the optimum, relative
 _SUBDIVISION = 3  # bins of the kernel estimates in one interval
 _MOST_PROJECTED = 2**18
 
@@ -80,10 +81,10 @@ def estimate_projections(
     for first in range(0, len(points), _MOST_PROJECTED):
         for row, direction, start in zip(counts, directions, starts, strict=True):
             along = (points[first : first + _MOST_PROJECTED] @ direction - start) * _SUBDIVISION
-            row += np.bincount(np.minimum(along + 1e-6, fine - 1).astype(np.int64), minlength=fine)
-    least = _SUBDIVISION * max(step / 2, 0.25)
+            row += np.bincount(np.minimum(along + NUDGE, fine - 1).astype(np.int64), minlength=fine)
+    least = _SUBDIVISION * max(step / 2, LEAST_BANDWIDTH)
     estimates = smooth(counts, choose_bandwidths(counts, directions, least))
     estimates = estimates.reshape(len(directions), length, _SUBDIVISION).sum(axis=2)
     # What a kernel spreads past the projection of the grid belongs to no cell.
-    estimates *= np.arange(length) < np.abs(directions).sum(axis=1, keepdims=True) * bins - 1e-9
+    estimates *= np.arange(length) < np.abs(directions).sum(axis=1, keepdims=True) * bins - NUDGE
     return np.asarray(estimates / estimates.sum(axis=1, keepdims=True))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from ergodica.arrays import FloatArray, IntArray
+from ergodica.density.tomography.support import NUDGE
 
 _NEGLIGIBLE = 1e-12
 
@@ -17,7 +18,7 @@ def intervals(directions: FloatArray, bins: int) -> tuple[FloatArray, int]:
     An interval is one cell wide.
     """
     longest = np.abs(directions).sum(axis=1).max() * bins
-    return np.minimum(directions, 0).sum(axis=1) * bins, math.ceil(longest - 1e-9)
+    return np.minimum(directions, 0).sum(axis=1) * bins, math.ceil(longest - NUDGE)
 
 
 def radon_matrix(cells: IntArray, directions: FloatArray, bins: int) -> csc_array:

@@ -6,11 +6,13 @@ from scipy.sparse import vstack
 from ergodica.arrays import BoolArray, FloatArray
 from ergodica.density.tomography.program import Program
 
-_STAGES = {"l2": (20, 40, 60, 80, 120, 160, 200, 300), "l1": (30, 50, 100, 200, 200, 300)}
+_STEPS, _STAGES = 30, 8  # each stage takes so many steps more than the last
 _SETTLED = 0.1  # the share of the cells with mass that a stage may change
 _CONSTRAINT_WEIGHT = 0.05  # against a typical column of the design
 _PRIMAL_WEIGHT = 0.07
 _RELAXATION = 1.9
+# The guess is trusted to within this share of the cells that have mass, and a few more.
+DOUBT, SPARE_CELLS = 0.2, 30
 
 
 def leading(estimates: FloatArray, multiple: float, extra: int = 0) -> BoolArray:
@@ -34,14 +36,14 @@ def estimated_masses(program: Program, misfit: str) -> FloatArray:
     masses, prices = np.zeros(cells, np.float32), np.zeros_like(target)
     active, ratio = np.ones(cells, bool), 2 / cells
     estimates = masses
-    for steps in _STAGES[misfit]:
+    for stage in range(1, _STAGES + 1):
         transposed = whole[:, active].T
         matrix = transposed.T.tocsr()
         row_sums = abs(matrix).sum(axis=1)
         primal_step = ratio / column_sums[active]
         dual_step = 1 / (ratio * np.maximum(row_sums, 1e-3 * row_sums.mean()))
         x = masses[active]
-        for _ in range(steps):
+        for _ in range(stage * _STEPS):
             new_x = np.maximum(x - primal_step * (transposed @ prices), 0)
             new_prices = prices + dual_step * (matrix @ (2 * new_x - x) - target)
             free = new_prices[:rows]
@@ -56,7 +58,7 @@ def estimated_masses(program: Program, misfit: str) -> FloatArray:
         estimates = masses - ratio / column_sums * (whole.T @ prices)
         if ((estimates > 0) != before).sum() < _SETTLED * before.sum():
             break
-        active = leading(estimates, 1.5, cells // 20 + 10)
+        active = leading(estimates, 2, SPARE_CELLS)
         sizes = (column_sums @ masses**2 + 1e-20) / (row_sums @ prices**2 + 1e-20)
-        ratio = min(max(_PRIMAL_WEIGHT * float(sizes) ** 0.5, ratio / 10), ratio * 10)
+        ratio = _PRIMAL_WEIGHT * float(sizes) ** 0.5
     return np.asarray(estimates, np.float64)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ergodica.arrays import FloatArray, IntArray
+from ergodica.arrays import GOLDEN, FloatArray, IntArray
 from ergodica.compute.kernels import inner_kernel, kernel
 
 Indices: TypeAlias = NDArray[np.int32]
@@ -18,8 +18,8 @@ Indices: TypeAlias = NDArray[np.int32]
 SUBSET = 8  # directions used by one step
 _FRACTION_BITS = 12
 _CHUNK = 512
+_MOST_GROWTH = 4.0  # of a weight in one step
 _LEAST_COUNT = 1e-3  # bounds the ratio where the model has no mass
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Projectors(NamedTuple):
@@ -77,7 +77,7 @@ def em_step(
     for k in range(SUBSET):
         j = (first + k) % len(counts)
         # Sliding the knots from step to step keeps their positions from showing.
-        _compare(knots[j], (first + k) * _GOLDEN % 1.0, counts[j], ratios[k])
+        _compare(knots[j], (first + k) * GOLDEN % 1.0, counts[j], ratios[k])
     bins = np.empty((SUBSET, _CHUNK), np.uint32)
     for start in range(0, len(weights), _CHUNK):
         size = _locate(projectors, first, places, start, bins)
@@ -87,7 +87,7 @@ def em_step(
             for k in range(SUBSET):
                 total += ratios[k, bins[k, n]]
             speeds[n] = momentum * speeds[n] + total / SUBSET - 1
-            chunk[n] *= min(max(1 + speeds[n], 0.25), 4.0)
+            chunk[n] *= min(max(1 + speeds[n], 1 / _MOST_GROWTH), _MOST_GROWTH)
 
 
 @inner_kernel

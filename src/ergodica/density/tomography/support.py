@@ -4,22 +4,21 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ergodica.arrays import FloatArray, IntArray, ravel
-from ergodica.errors import InputError
+from ergodica.density.cells import check_occupied
 from ergodica.neighbours.nearest import NeighbourIndex
 
-_MOST_CELLS = 10_000_000
 _AMPLE_CELLS = 2_000_000
 _MOST_NEIGHBOURED = 1024
 _NEIGHBOURS = 16
+_NARROWING = 0.8
 REACH = 3.0  # of the broad kernel, in bandwidths
-_LEAST_BANDWIDTH = 0.7
+NUDGE = 1e-6  # keeps a point on an edge in the same cell, whatever the rounding of its units
 _BLOCK = 2**20
 
 
 def containing_cells(points: FloatArray, bins: int, step: float) -> IntArray:
     """Return the cell of each point, after spreading rounded points over their rounding step."""
-    # The nudge keeps a point on an edge in the same cell, whatever the rounding of its units.
-    return np.clip(spread_ties(points, step) + 1e-6, 0, bins - 1).astype(np.int64)
+    return np.clip(spread_ties(points, step) + NUDGE, 0, bins - 1).astype(np.int64)
 
 
 def spread_ties(points: FloatArray, step: float) -> FloatArray:
@@ -43,8 +42,8 @@ def broad_bandwidth(cells: IntArray, near: FloatArray, bins: int, step: float) -
     It is narrowed where the kernels would cover more cells than are quick to work with.
     """
     axes = cells.shape[1]
-    spacing = np.quantile(np.linalg.norm(near[:, near.shape[1] // 2] - near[:, 0], axis=1), 0.75)
-    bandwidth = max(2.5 * float(spacing) / axes**0.5, step / 2, _LEAST_BANDWIDTH)
+    spacing = np.median(np.linalg.norm(near[:, near.shape[1] // 2] - near[:, 0], axis=1))
+    bandwidth = max(REACH * float(spacing) / axes**0.5, max(step, 1) / 2)
     while bins**axes > _AMPLE_CELLS and bandwidth > 1:
         pooled = int(bandwidth)
         coarse = -(-bins // pooled)
@@ -52,7 +51,7 @@ def broad_bandwidth(cells: IntArray, near: FloatArray, bins: int, step: float) -
         covered = blur(keys, counts.astype(np.float64), coarse, axes, bandwidth / pooled)[0]
         if len(covered) * pooled**axes <= _AMPLE_CELLS:
             break
-        bandwidth *= 0.8
+        bandwidth *= _NARROWING
     return bandwidth
 
 
@@ -75,10 +74,6 @@ def blur(
             block = table[start : start + _BLOCK // bins] @ taps
             line, place = np.nonzero(block > np.exp(-(REACH**2) / 2))
             found.append((lines[start + line] * bins + place, block[line, place]))
-            if (size := size + len(line)) > _MOST_CELLS:
-                raise InputError(
-                    f"with {bins} bins on {axes} axes the data occupy more than {_MOST_CELLS:,} "
-                    "cells; use fewer bins or a lower order"
-                )
+            check_occupied(size := size + len(line))
         keys, counts = (np.concatenate(parts) for parts in zip(*found, strict=True))
     return keys, counts

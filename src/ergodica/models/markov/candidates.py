@@ -24,7 +24,7 @@ Warps = tuple[Warp, ...]
 # That a nonlinear candidate is fitted to, in a full and in a quick stack. Twice as many are scored.
 MOST_POINTS, _QUICK_POINTS = 6000, 1200
 _MOST_FOLDS = 5
-_STRETCHES_PER_FOLD = 4
+STRETCHES_PER_FOLD = 4
 _MOST_EXPERTS = 32
 _SURPRISES = 8
 _MOST_SYMBOLS = 12  # levels, among which a few hundred values show most pairs
@@ -110,7 +110,7 @@ def fit_stack(
     axes, n = points.shape
     most = _QUICK_POINTS if quick else MOST_POINTS
     count = min(max(math.ceil(most / n), 2), _MOST_FOLDS)
-    folds = time_folds(n, count, _STRETCHES_PER_FOLD)
+    folds = time_folds(n, count, STRETCHES_PER_FOLD)
     scored = spread_sample(np.arange(n), 2 * most)
     # Each candidate is scored with a broad law mixed in. Otherwise a few surprises would hand
     # weight to vague candidates, and those put outliers in a simulation.
