@@ -10,6 +10,7 @@ from ergodica.neighbours.nearest import NeighbourIndex
 _AMPLE_CELLS = 2_000_000
 _MOST_NEIGHBOURED = 1024
 _NEIGHBOURS = 16
+_LEAST_BANDWIDTH = 0.7  # cells
 _NARROWING = 0.8
 REACH = 3.0  # of the broad kernel, in bandwidths
 NUDGE = 1e-6  # keeps a point on an edge in the same cell, whatever the rounding of its units
@@ -42,8 +43,8 @@ def broad_bandwidth(cells: IntArray, near: FloatArray, bins: int, step: float) -
     It is narrowed where the kernels would cover more cells than are quick to work with.
     """
     axes = cells.shape[1]
-    spacing = np.median(np.linalg.norm(near[:, near.shape[1] // 2] - near[:, 0], axis=1))
-    bandwidth = max(REACH * float(spacing) / axes**0.5, max(step, 1) / 2)
+    spacing = np.quantile(np.linalg.norm(near[:, near.shape[1] // 2] - near[:, 0], axis=1), 0.75)
+    bandwidth = max(2.5 * float(spacing) / axes**0.5, step / 2, _LEAST_BANDWIDTH)
     while bins**axes > _AMPLE_CELLS and bandwidth > 1:
         pooled = int(bandwidth)
         coarse = -(-bins // pooled)

@@ -14,7 +14,9 @@ _MANY, _FEW = 40, 16
 # (kind, width in standard deviations, number along an axis at order 1)
 _ALONG_AXIS = (
     (_KINK, 1.0, _MANY),
-    (_STEP, 0.05, _MANY),
+    (_STEP, 0.05, _FEW),
+    (_STEP, 0.25, _FEW),
+    (_STEP, 1.0, _FEW),
     (_BUMP, 0.25, _FEW),
     (_BUMP, 0.5, _FEW),
     (_BUMP, 1.0, _FEW),
