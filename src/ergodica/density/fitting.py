@@ -57,9 +57,7 @@ class Fitted:
     def noise(self) -> float:
         """The standard deviation of normal noise as hard to predict as the warped next value."""
         scores = self.stack.scores - self.warp.log_slope(self.points[-1, self.stack.scored])
-        # The quartile stands in where an atom, such as many zeros, lifts the mean.
-        typical = min(scores.mean(), np.quantile(scores, 0.25) + 0.5)
-        return float(np.exp(-typical) / np.sqrt(2 * np.pi * np.e))
+        return float(np.exp(-scores.mean()) / np.sqrt(2 * np.pi * np.e))
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -130,18 +130,15 @@ def whole_level_grid(axis: Axis, warp: Warp, bounds: tuple[float, float], bins: 
 def working_grid(axis: Axis, stated: FloatArray, natural: Grid, axes: int) -> Grid:
     """Return the cells on which to work out masses that are wanted on `stated` equal cells.
 
-    They subdivide the stated ones until they resolve the noise, and reach as far as the natural
-    grid. Where the rounding is coarse, the levels are the cells.
+    They subdivide the stated ones until they are at most twice as wide as the natural ones, and
+    reach as far as those. Where the rounding is coarse, the levels are the cells.
     """
     width = float(stated[1] - stated[0])
     if axis.step > (1 - SLIVER) * width or axis.coarse:
         origin, width = axis.low, axis.step
     else:
         room = most_bins(axes) * width / (natural.edges[-1] - natural.edges[0])
-        parts = min(
-            np.ceil(width / np.median(np.diff(natural.edges)) / (3 if axes <= 2 else 2)),
-            np.floor(room),
-        )
+        parts = min(np.ceil(width / np.median(np.diff(natural.edges)) / 2), np.floor(room))
         origin, width = float(stated[0]), width / max(parts, 1)
     low, high = max(natural.edges[0], stated[0]), min(natural.edges[-1], stated[-1])
     first = np.floor((low - origin) / width + SLIVER)

@@ -15,7 +15,6 @@ from ergodica.errors import InputError
 _TOLERANCE = 1e-13  # on the summed difference between the two marginals
 _MOST_STEPS = 2000  # a handful suffice, unless the masses span hundreds of decades
 _SWEEPS = 3
-_MOST_DENSE_STATES = 600
 _RIDGE = 1e-14  # the potentials are fixed only up to a constant on each class
 _LONGEST_STEP = 30.0
 _LEAST_MASS = 1e-290  # underflow must not cut a cycle
@@ -126,17 +125,13 @@ def _newton_step(
 ) -> FloatArray:
     """Solve the Newton system, whose matrix is the Laplacian of the flow taken both ways."""
     degree = (leaving + entering) * (1 + _RIDGE)
-    if len(degree) <= _MOST_DENSE_STATES:
-        walk = (links + links.T).toarray() / degree[:, None]
-        step = np.linalg.solve(np.eye(len(degree)) - walk, (entering - leaving) / degree)
-    else:
-        scale, back = degree**-0.5, links.T
+    scale, back = degree**-0.5, links.T
 
-        def laplacian(vector: FloatArray) -> FloatArray:
-            potential = scale * vector
-            return np.asarray(vector - scale * (links @ potential + back @ potential))
+    def laplacian(vector: FloatArray) -> FloatArray:
+        potential = scale * vector
+        return np.asarray(vector - scale * (links @ potential + back @ potential))
 
-        # Every iterate is a direction of descent, so one that is cut short still serves.
-        operator = LinearOperator(links.shape, laplacian, dtype=np.float64)
-        step = scale * cg(operator, scale * (entering - leaving), rtol=tolerance)[0]
+    # Every iterate is a direction of descent, so one that is cut short still serves.
+    operator = LinearOperator(links.shape, laplacian, dtype=np.float64)
+    step = scale * cg(operator, scale * (entering - leaving), rtol=tolerance)[0]
     return np.asarray(step - degree @ step / degree.sum())

@@ -30,7 +30,6 @@ from ergodica.series.values import vector_times
 _LEAST_CLASS = 0.02  # of the heaviest one's mass
 _LEAST_RECURRENT = 0.5  # of the mass
 _TOMOGRAPHY_MARGIN = 0.04  # stands for the noise level, as a share of the range
-_LONG_TAIL = 12  # standard deviations; a range that squeezes the bulk into a few equal cells
 _PROGRAM_CELLS = 2500  # the paper's 50 × 50
 _KL_BINS, _KL_CELLS = 96, 600_000  # in a plane, and in all
 
@@ -160,8 +159,7 @@ def _tomography_edges(
     if options.misfit == "kl":
         bins = min(_KL_BINS // (axes - 1), int(_KL_CELLS ** (1 / axes)))
     equal = request.equal_cells or options.misfit != "kl" or len(parts) > 1
-    # Only a long tail is worth bending the projections.
-    warp = PLAIN if equal or parts[0].high - parts[0].low < _LONG_TAIL else parts[0].warp
+    warp = PLAIN if equal else parts[0].warp
     grids = []
     for part in parts:
         noise = _TOMOGRAPHY_MARGIN * float(np.ptp(warp(np.array([part.low, part.high]))))
