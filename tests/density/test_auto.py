@@ -4,12 +4,15 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, signal, stats
 
+from ergodica.compute.blocks import SERIAL
 from ergodica.density.cells import Masses
 from ergodica.models import selection
+from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.counts import fit_counts
 from ergodica.models.markov.experts import fit_experts
+from ergodica.models.markov.order import choose_order
 from ergodica.models.markov.regression import fit_branches, fit_regressions
 from ergodica.models.normals import Normals
 from ergodica.models.weights import mixture_weights
@@ -141,3 +144,14 @@ def test_regridding_shares_mass_by_overlap(rng):
     expected = np.einsum("ijk,ia,jb,kc->abc", mass, shares, shares, shares)
     np.testing.assert_array_equal(moved.cells, np.argwhere(expected))
     np.testing.assert_allclose(moved.weights, expected[expected > 0])
+
+
+def test_a_prior_draws_the_weights_together_as_imagined_values_would():
+    densities = np.repeat(np.eye(2), [30, 10], axis=1)
+    np.testing.assert_allclose(mixture_weights(densities, prior=20), [40 / 60, 20 / 60])
+
+
+def test_the_order_is_the_lowest_that_is_not_beaten(rng):
+    axis = Axis.of(signal.lfilter([1], [1, -0.9, 0.5], rng.normal(size=1000)))
+    assert [choose_order(axis, 1, highest, SERIAL).order for highest in (1, 2, 4)] == [1, 2, 2]
+    assert choose_order(axis, 1, 3, SERIAL, lambda stack: len(stack.points)).order == 1

@@ -12,7 +12,9 @@ from scipy import signal, stats
 
 import ergodica as eg
 from benchmarks.noisy_maps import NOISY_HENON, YARDSTICKS, delay_points, hellinger, tuned_kde
+from ergodica.density import joint
 from ergodica.density.estimate import refit
+from ergodica.series.series import Series
 
 
 def autoregression(coefficients, n, seed=0):
@@ -233,3 +235,36 @@ def test_contradictory_fields_are_found():
     ):
         with pytest.raises(ValueError, match=next(iter(change))[:4] + "|axis"):
             replace(density, **change).validate()
+
+
+def test_data_in_masked_cells_are_counted_in_a_note():
+    x = autoregression([0.5], 400)
+    mask = np.zeros((10, 10), bool)
+    mask[6:, 6:] = True
+    density = eg.invariant_density(x, method=eg.Tomography(mask=mask), bounds=(-5, 5))
+    both_high = (x[:-1] > 1) & (x[1:] > 1)
+    (note,) = density.notes
+    assert note.startswith(f"{both_high.sum()} of") and f"sample {both_high.argmax() + 1}." in note
+
+
+def test_data_that_the_chain_cannot_return_to_are_counted_in_a_note():
+    settled = eg.generate("logistic", 400, rng=0)[:, 0]
+    density = eg.invariant_density(np.append(np.linspace(2, 1.05, 20), settled), order=1)
+    assert any("left out" in note and "sample 1" in note for note in density.notes)
+    assert not any("left out" in note for note in eg.invariant_density(settled, order=1).notes)
+
+
+def test_mass_that_is_not_stored_is_named(monkeypatch):
+    x = autoregression([0.5, 0.2], 400)
+    assert eg.invariant_density(x, order=2).notes == ()
+    monkeypatch.setattr(joint, "_USUAL_STATES", 10)
+    assert "left out" in eg.invariant_density(x, order=2).notes[0]
+
+
+def test_the_notes_of_the_series_are_carried(tmp_path):
+    values = autoregression([0.5], 300)
+    rows = [f"{t},{value}" for t, value in enumerate(values) if t != 100]
+    (tmp_path / "x.csv").write_text("\n".join(["time,x", *rows]))
+    series = Series.of(eg.read(tmp_path / "x.csv"))
+    assert series.source_notes
+    assert set(series.notes) <= set(eg.invariant_density(series, order=1).notes)

@@ -1,13 +1,13 @@
-"""The steps of the default estimate: fit a stack of laws, choose cells, fill them and refine."""
+"""The stack of laws behind the default estimate, and the cells that suit it."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ergodica.arrays import FloatArray, IntArray
+from ergodica.arrays import FloatArray
 from ergodica.compute.blocks import Run
 from ergodica.density.grid import (
     CELLS_PER_NOISE,
@@ -18,8 +18,6 @@ from ergodica.density.grid import (
     wanted_bins,
     whole_level_grid,
 )
-from ergodica.density.joint import chain_masses, product_masses
-from ergodica.density.refinement import refine
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack, fit_stack, warp_rows
 from ergodica.models.markov.order import fit_delay_vectors
@@ -128,28 +126,3 @@ def fit_states(axes: Sequence[Axis], run: Run) -> list[Fitted]:
         Fitted(axis, fit_stack(points[: k + 1], warps[: k + 1], axis, run, series=False))
         for k, axis in enumerate(axes)
     ]
-
-
-class Filled(NamedTuple):
-    """The occupied cells and their masses, the refining steps taken, and the mass not stored."""
-
-    cells: IntArray
-    masses: FloatArray
-    steps: int
-    unstored: float
-
-
-def series_masses(fit: Fitted, grid: Grid, stated: bool, run: Run) -> Filled:
-    """Return the nearly invariant masses of a series' delay vectors."""
-    places = grid.coordinate(fit.points)
-    joint = chain_masses(fit.stack, grid, places[:-1].astype(np.int64), stated, run)
-    refined = refine(joint, places, fit.stack.folds, grid.bins, grid.cells_per_step)
-    return Filled(*refined, joint.unstored)
-
-
-def state_masses(fits: Sequence[Fitted], grids: Sequence[Grid], run: Run) -> Filled:
-    """Return the masses of state vectors."""
-    places = np.array([g.coordinate(row) for g, row in zip(grids, fits[-1].points, strict=True)])
-    joint = product_masses([fit.stack for fit in fits], grids, run)
-    bins, step = max(grid.bins for grid in grids), max(grid.cells_per_step for grid in grids)
-    return Filled(*refine(joint, places, fits[-1].stack.folds, bins, step), joint.unstored)

@@ -1,7 +1,7 @@
 """From laws of the next value to masses on the occupied cells of a grid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.compute.blocks import Run
 from ergodica.density.cells import check_occupied, unravel
 from ergodica.density.grid import Grid
+from ergodica.density.refinement import refine
 from ergodica.models.markov.candidates import Stack, warp_rows
 
 _ENTRIES_PER_BLOCK = 1 << 16  # states times bins, so that a block's arrays stay in the cache
@@ -22,8 +23,7 @@ _MOST_LOST, _MOST_LOST_BY_DEFAULT = 0.003, 0.05
 _PROBES = 64
 
 
-@dataclass(frozen=True)
-class Moves:
+class Moves(NamedTuple):
     """Sparse probabilities: state `sources[e]` draws cell `targets[e]` with `chances[fold, e]`."""
 
     sources: IntArray
@@ -31,26 +31,13 @@ class Moves:
     chances: FloatArray
 
 
-@dataclass(frozen=True)
-class Joint:
-    """A law on the cells that it occupies.
+class Joint(NamedTuple):
+    """Masses on (n, axes) cells, the refining steps taken, and the share of mass on no cell."""
 
-    Attributes:
-        keys: The cells' flat indices, rising.
-        by_fold: (folds, cells) the masses, estimated without each fold.
-        unstored: The share of the law's mass that lay in other cells.
-    """
-
-    keys: IntArray
+    cells: IntArray
     masses: FloatArray
-    by_fold: FloatArray
+    steps: int
     unstored: float
-
-    @staticmethod
-    def of(keys: IntArray, masses: FloatArray, by_fold: FloatArray) -> "Joint":
-        """Return the law whose masses are these, but for what they fall short of 1."""
-        total = float(masses.sum())
-        return Joint(keys, masses / total, by_fold / by_fold.sum(axis=1, keepdims=True), 1 - total)
 
 
 def next_cell_chances(
@@ -117,11 +104,7 @@ def _block_moves(shared: tuple[Stack, Sequence[Grid], int], states: IntArray) ->
 
 
 def _joined(parts: Sequence[Moves]) -> Moves:
-    return Moves(
-        np.concatenate([part.sources for part in parts]),
-        np.concatenate([part.targets for part in parts]),
-        np.concatenate([part.chances for part in parts], axis=1),
-    )
+    return Moves(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
 
 
 def heaviest(masses: FloatArray, lost: float, most_lost: float) -> IntArray:
@@ -148,12 +131,13 @@ def _check_reach(stack: Stack, grids: Sequence[Grid], starts: IntArray, bins: in
     check_occupied(int(np.unique(ends, axis=1).shape[1] * (width / 2) ** newer * width**2))
 
 
-def chain_masses(stack: Stack, grid: Grid, seen: IntArray, stated: bool, run: Run) -> Joint:
-    """Return the cells that the chain reaches from the (order, n) pasts seen, and their masses.
+def chain_masses(stack: Stack, grid: Grid, stated: bool, run: Run) -> Joint:
+    """Return the cells that the chain reaches from the pasts seen, and their masses.
 
     The data's own law of the past is pushed through the chain for a few steps. Running
     to the very end would let a slow leak, into states that the data never visit, take all the mass.
     """
+    seen = grid.cell(stack.points[:-1])
     order, bins = len(seen), grid.bins
     size, grids = bins**order, [grid] * (order + 1)
     lost, steps = min(_negligible(order + 1), 1 / seen.shape[1]), 2 * order + 4
@@ -185,7 +169,7 @@ def chain_masses(stack: Stack, grid: Grid, seen: IntArray, stated: bool, run: Ru
         for _ in range(order + 4):
             by_fold[fold] = law[sources] * chances
             law = np.bincount(successors, by_fold[fold], size).astype(np.float64)
-    return Joint.of(keys, masses[kept], by_fold)
+    return Joint(*refine(stack, grids, keys, masses[kept], by_fold), 1 - masses[kept].sum())
 
 
 def product_masses(stacks: Sequence[Stack], grids: Sequence[Grid], run: Run) -> Joint:
@@ -200,4 +184,4 @@ def product_masses(stacks: Sequence[Stack], grids: Sequence[Grid], run: Run) -> 
         kept = heaviest(masses, lost, lost if stack is stacks[-1] else _MOST_LOST)
         keys, masses = (moves.sources * bins + moves.targets)[kept], masses[kept]
         by_fold = by_fold[:, source[kept]] * moves.chances[:, kept]
-    return Joint.of(keys, masses, by_fold)
+    return Joint(*refine(stacks[-1], grids, keys, masses, by_fold), 1 - masses.sum())

@@ -9,7 +9,7 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.compute.blocks import Run
 from ergodica.density.cells import Masses
-from ergodica.density.fitting import fit_series, fit_states, series_masses, state_masses
+from ergodica.density.fitting import fit_series, fit_states
 from ergodica.density.grid import (
     Grid,
     default_bounds,
@@ -18,6 +18,7 @@ from ergodica.density.grid import (
     working_grid,
 )
 from ergodica.density.invariance import balance, closed_classes
+from ergodica.density.joint import chain_masses, product_masses
 from ergodica.density.regimes import NO_RETURN
 from ergodica.density.request import Request
 from ergodica.density.tomography.reconstruction import Tomography, reconstruct
@@ -75,7 +76,7 @@ def by_default_method(
     edges, cells, weights, filled, classes = np.empty(0), [], [], [], 0
     for k, (fit, grid) in enumerate(zip(fits, grids, strict=True)):
         grid = _confined(grid, fit.axis, limits[k : k + 2])
-        filled.append(series_masses(fit, grid, request.equal_cells, run))
+        filled.append(chain_masses(fit.stack, grid, request.equal_cells, run))
         own, masses, count = _recurrent(
             filled[k].cells, filled[k].masses, grid.cell(fit.points), grid.bins, request
         )
@@ -122,11 +123,11 @@ def of_states(axes: Sequence[Axis], request: Request, run: Run) -> Estimate:
     if request.tomography is not None:
         options = request.tomography
         edges = [_tomography_edges([a], k, len(axes), request, options) for k, a in enumerate(axes)]
-        grids = [Grid(axis.standard(own)) for axis, own in zip(axes, edges, strict=True)]
+        grids = [Grid(a.standard(own), step=a.step) for a, own in zip(axes, edges, strict=True)]
         kept = ~np.isnan(axes[0].values)
-        pairs = list(zip(axes, grids, strict=True))
+        pairs = zip(axes, grids, strict=True)
         points = np.column_stack([grid.coordinate(axis.values[kept]) for axis, grid in pairs])
-        step = max(axis.step / float(np.median(np.diff(grid.edges))) for axis, grid in pairs)
+        step = max(grid.cells_per_step for grid in grids)
         cells, weights, settings = reconstruct(
             points, grids[0].bins, options, invariant=False, step=step, run=run
         )
@@ -139,7 +140,7 @@ def of_states(axes: Sequence[Axis], request: Request, run: Run) -> Estimate:
         for k, axis in enumerate(axes):
             stated.append(_stated_edges(request, k, axis.original(grids[k].edges[[0, -1]]), bins))
             grids[k] = working_grid(axis, axis.standard(stated[k]), grids[k], len(axes))
-    cells, weights, steps, unstored = state_masses(fits, grids, run)
+    cells, weights, steps, unstored = product_masses([fit.stack for fit in fits], grids, run)
     edges = [axis.original(grid.edges) for axis, grid in zip(axes, grids, strict=True)]
     masses = Masses(edges, cells[weights > 0], weights[weights > 0])
     settings = fits[-1].report(steps)

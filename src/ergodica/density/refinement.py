@@ -1,15 +1,15 @@
 """Correct an estimate towards the data's projections, for as long as held-out points approve."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.density.cells import unravel
-from ergodica.density.joint import Joint
+from ergodica.density.grid import Grid
 from ergodica.density.tomography.kl import refinements
-from ergodica.models.markov.candidates import MOST_POINTS
+from ergodica.models.markov.candidates import MOST_POINTS, Stack
 from ergodica.models.markov.order import is_gain
 
 # Up to here the candidates see every point. With two axes, steps are cheap and mend shapes that no
@@ -21,18 +21,20 @@ _CELL_VISITS = 400_000  # cells times steps times folds, spent on deciding how m
 
 
 def refine(
-    joint: Joint, places: FloatArray, folds: IntArray, bins: int, step: float
+    stack: Stack, grids: Sequence[Grid], keys: IntArray, masses: FloatArray, by_fold: FloatArray
 ) -> tuple[IntArray, FloatArray, int]:
     """Return the cells, their masses after tomographic EM steps, and the number of steps.
 
     Args:
-        places: (axes, n) points in grid coordinates, and `folds` the fold of each.
+        keys: The flat indices of the occupied cells, rising.
+        by_fold: (folds, cells) masses, each estimated without one of the stack's folds.
     """
-    keys, masses, by_fold = joint.keys, joint.masses, joint.by_fold
-    points = np.ascontiguousarray(places.T)
-    cells = np.ascontiguousarray(unravel(keys, bins, len(places)).T)
-    if len(places) > 2 and len(points) <= _LEAST_POINTS:
-        return cells, masses, 0
+    bins, step = max(grid.bins for grid in grids), max(grid.cells_per_step for grid in grids)
+    cells, folds = np.ascontiguousarray(unravel(keys, bins, len(grids)).T), stack.folds
+    if len(grids) > 2 and len(folds) <= _LEAST_POINTS:
+        return cells, masses / masses.sum(), 0
+    places = np.array([grid.coordinate(row) for grid, row in zip(grids, stack.points, strict=True)])
+    points, by_fold = places.T.copy(), by_fold / by_fold.sum(axis=1, keepdims=True)
     own = ravel(places.astype(np.int64), bins)
     homes = np.minimum(np.searchsorted(keys, own), len(keys) - 1)
     held_out = [homes[(folds == fold) & (keys[homes] == own)] for fold in range(len(by_fold))]
@@ -63,4 +65,4 @@ def refine(
     if steps:
         chain = refinements(points, cells, masses, bins, step=step)
         masses = next(itertools.islice(chain, steps - 1, None))
-    return cells, masses, steps
+    return cells, masses / masses.sum(), steps

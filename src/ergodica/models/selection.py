@@ -14,6 +14,8 @@ from ergodica.compute.kernels import kernel
 _MOST_SHAPES = 48
 _MOVES = 240
 _EXPECTED_SHAPES = 2.0
+_REMOTE = 30.0  # nats behind the best move; such a one is never drawn
+_LONGEST = 200.0  # bounds the log of a stay, against overflow
 
 
 def average_coefficients(
@@ -29,49 +31,14 @@ def average_coefficients(
     most = int(min(_MOST_SHAPES, count / 3 + 1))
     # Any smaller, and rounding would decide the pivots.
     ridge = max(ridge, 1e-11 * float(gram.diagonal().max()))
-    coefficients = np.zeros(shapes)
+    # Each row is one of the Cholesky factor, over every column, and then one of its inverse.
+    factor, work = np.zeros((most, shapes + 1 + most)), np.zeros((4, shapes + 1))
+    log_odds, chosen = float(np.log(_EXPECTED_SHAPES / shapes)), np.zeros(most, np.int64)
     size = _birth_and_death(
-        gram,
-        float(count),
-        ridge,
-        float(np.log(_EXPECTED_SHAPES / shapes)),
-        rng.random(_MOVES),
-        np.zeros(most, np.int64),
-        np.zeros((most, shapes + 1)),
-        np.zeros((most, most)),
-        np.zeros((3, shapes + 1)),
-        coefficients,
+        gram, float(count), ridge, log_odds, rng.random(_MOVES), chosen, factor, work
     )
-    return coefficients, size
-
-
-@kernel(fastmath={"reassoc", "contract"}, _nrt=False, no_cpython_wrapper=True)
-def _extend(
-    gram: FloatArray,
-    ridge: float,
-    chosen: IntArray,
-    row: int,
-    factor: FloatArray,
-    inverse: FloatArray,
-) -> None:
-    """Fill one row of the Cholesky factor (over every column) and of its inverse."""
-    shape, width = chosen[row], len(gram)
-    for j in range(width):
-        factor[row, j] = gram[shape, j]
-    for j in range(row):
-        inverse[row, j] = 0.0
-    for earlier in range(row):
-        overlap = factor[earlier, shape]
-        for j in range(width):
-            factor[row, j] -= overlap * factor[earlier, j]
-        for j in range(earlier + 1):
-            inverse[row, j] -= overlap * inverse[earlier, j]
-    scale = 1 / np.sqrt(max(factor[row, shape], 0.0) + ridge)
-    for j in range(width):
-        factor[row, j] *= scale
-    for j in range(row):
-        inverse[row, j] *= scale
-    inverse[row, row] = scale
+    # The last row of the work holds each coefficient's sum over time, and then the time itself.
+    return work[-1, :-1] / work[-1, -1], size / float(work[-1, -1])
 
 
 @kernel(fastmath={"reassoc", "contract"}, _nrt=False)
@@ -83,71 +50,76 @@ def _birth_and_death(
     draws: FloatArray,
     chosen: IntArray,
     factor: FloatArray,
-    inverse: FloatArray,
     work: FloatArray,
-    mean: FloatArray,
 ) -> float:
-    last, size = len(gram) - 1, 0
-    pivots, overlaps, gains = work[0], work[1], work[2]
-    climbing, total_time, total_size = True, 0.0, 0.0
+    """Run the process, and return the sum over time of the number of shapes."""
+    width, last, size, valid = len(gram), len(gram) - 1, 0, 0
+    pivots, overlaps, gains, sums = work[0], work[1], work[2], work[3]
+    climbing, total_size = True, 0.0
     for move in range(len(draws)):
-        for j in range(last + 1):
+        for j in range(width):
             pivots[j], overlaps[j] = gram[j, j], gram[last, j]
         for row in range(size):
-            response = factor[row, last]
-            for j in range(last + 1):
-                pivots[j] -= factor[row, j] * factor[row, j]
-                overlaps[j] -= response * factor[row, j]
-        squares = max(pivots[last], 1e-12 * gram[last, last]) + 1e-300
+            own, shape = factor[row], chosen[row]
+            if row >= valid:  # the last move changed this row or an earlier one
+                for j in range(len(own)):
+                    own[j] = gram[shape, j] if j < width else 1.0 * (j == width + row)
+                for earlier in range(row):
+                    overlap = factor[earlier, shape]
+                    for j in range(len(own)):
+                        own[j] -= overlap * factor[earlier, j]
+                scale = 1 / np.sqrt(abs(own[shape]) + ridge)
+                for j in range(len(own)):
+                    own[j] *= scale
+            response = own[last]
+            for j in range(width):
+                pivots[j] -= own[j] * own[j]
+                overlaps[j] -= response * own[j]
+        squares = abs(pivots[last]) + 1e-12 * gram[last, last] + 1e-300
+
+        # The log posterior ratio of each shape's birth, and then of the death of those present.
         for j in range(last):
-            pivot = max(pivots[j], 0.0) + ridge
-            left = max(1 - overlaps[j] * overlaps[j] / (pivot * squares), 1e-9)
-            gains[j] = log_odds + 0.5 * (np.log(ridge / pivot) - count * np.log(left))
-            if size == len(chosen):
-                gains[j] = -1e300
+            pivot = abs(pivots[j]) + ridge
+            left = abs(1 - overlaps[j] * overlaps[j] / (pivot * squares)) + 1e-12
+            gain = log_odds + 0.5 * (np.log(ridge / pivot) - count * np.log(left))
+            gains[j] = gain if size < len(chosen) else -1e300
         for row in range(size):
             coefficient = variance = 0.0
             for later in range(row, size):
-                coefficient += inverse[later, row] * factor[later, last]
-                variance += inverse[later, row] * inverse[later, row]
+                inverse = factor[later, width + row]
+                coefficient += inverse * factor[later, last]
+                variance += inverse * inverse
             growth = 1 + coefficient * coefficient / (variance * squares)
-            gains[chosen[row]] = -log_odds - 0.5 * (
-                np.log(ridge * variance) + count * np.log(growth)
-            )
-            overlaps[row] = coefficient
+            loss = np.log(ridge * variance) + count * np.log(growth)
+            gains[chosen[row]], overlaps[row] = -log_odds - 0.5 * loss, coefficient
         best = 0
         for j in range(last):
-            if gains[j] > gains[best]:
-                best = j
+            best = j if gains[j] > gains[best] else best
         top = gains[best]
+
         # Greedy steps find the mode; sampling starts there, and forgets its first third.
-        climbing = climbing and top > 0 and 3 * move < len(draws)
+        burning = 3 * move < len(draws)
+        climbing = climbing & (top > 0) & burning
         if not climbing:
-            total = 0.0
+            total, best = 0.0, 0
             for j in range(last):
-                total += np.exp(0.5 * (gains[j] - top)) if gains[j] > top - 30 else 0.0
+                total += np.exp(0.5 * (gains[j] - top)) if gains[j] > top - _REMOTE else 0.0
                 gains[j] = total
-            best = 0
             while gains[best] < draws[move] * total:
                 best += 1
-            if 3 * move >= len(draws):
-                time = np.exp(-0.5 * min(max(top, -200.0), 200.0)) / total
-                total_time += time
-                total_size += time * size
-                for row in range(size):
-                    mean[chosen[row]] += time * overlaps[row]
-        place = 0
-        while place < size and chosen[place] != best:
-            place += 1
-        if place == size:
+            time = (not burning) * np.exp(-0.5 * max(min(top, _LONGEST), -_LONGEST)) / total
+            sums[last] += time
+            total_size += time * size
+            for row in range(size):
+                sums[chosen[row]] += time * overlaps[row]
+
+        valid = size
+        for row in range(size):
+            if row > valid:
+                chosen[row - 1] = chosen[row]
+            elif chosen[row] == best:
+                valid = row
+        if valid == size:
             chosen[size] = best
-            size += 1
-        else:
-            size -= 1
-            for row in range(place, size):
-                chosen[row] = chosen[row + 1]
-        for row in range(place, size):
-            _extend(gram, ridge, chosen, row, factor, inverse)
-    for j in range(last):
-        mean[j] /= total_time
-    return total_size / total_time
+        size += 1 if valid == size else -1
+    return total_size

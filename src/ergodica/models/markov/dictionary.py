@@ -14,7 +14,7 @@ _MANY, _FEW = 40, 16
 # (kind, width in standard deviations, number along an axis at order 1)
 _ALONG_AXIS = (
     (_KINK, 1.0, _MANY),
-    (_STEP, 0.05, _FEW),
+    (_STEP, 0.05, _MANY),
     (_STEP, 0.25, _FEW),
     (_STEP, 1.0, _FEW),
     (_BUMP, 0.25, _FEW),
@@ -22,8 +22,10 @@ _ALONG_AXIS = (
     (_BUMP, 1.0, _FEW),
 )
 _EVENNESS = 0.3  # centres lie this far from the quantiles towards even spacing, to reach the tails
-_JUMP_WIDTHS = (1e-4, 0.02)
-_NEAR_A_KINK = np.linspace(-0.06, 0.06, 40)  # half way to the next, in steps finer than data show
+_JUMP_WIDTHS = (1e-4, 0.008, 0.025)
+_NEAR_A_KINK = np.linspace(
+    -0.06, 0.06, _MANY
+)  # half way to the next, in steps finer than data show
 
 
 @dataclass(frozen=True)
