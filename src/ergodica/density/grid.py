@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.checks import MAX_CELLS
-from ergodica.density.cells import SLIVER
+from ergodica.density.cells import MOST_OCCUPIED, SLIVER
 from ergodica.models.markov.axis import Axis
 from ergodica.series.transforms import Warp
 
@@ -64,8 +64,9 @@ class Grid:
 
 def most_bins(axes: int) -> int:
     """Return the greatest number of cells that is chosen along each of so many axes."""
-    # The dense array of masses always fits the limit on cells.
-    return min(1024 if axes <= 2 else 256, int(MAX_CELLS ** (1 / axes)))
+    # The dense array always fits. With more than four axes, a law may well spread over most of it.
+    cells = MAX_CELLS if axes <= 4 else MOST_OCCUPIED
+    return min(1024 if axes <= 2 else 256, int(cells ** (1 / axes)))
 
 
 def default_bounds(axis: Axis, warp: Warp, noise: float) -> tuple[float, float]:

@@ -16,10 +16,12 @@ _ENTRIES_PER_BLOCK = 1 << 16  # states times bins, so that a block's arrays stay
 _POINTS_ON_A_LINE = 6  # within a cell; a map may stretch it this much and leave no holes
 # The share of the mass that may go unstored. In a plane cells are cheap, and far tails are kept.
 _NEGLIGIBLE, _NEGLIGIBLE_IN_A_PLANE = 1e-3, 1e-6
-# Past so many states, more of the mass may go. Default cells are sized for the data to fit in
-# these, so what lies beyond is the candidates' far tails.
+# Default cells are sized for the data to fit in so many states, so any others are the candidates'
+# far tails, and go. With stated cells, only a small share of the mass may go for that reason.
 _USUAL_STATES = 15_000
-_MOST_LOST, _MOST_LOST_BY_DEFAULT = 0.003, 0.05
+_MOST_LOST = 0.003
+# Far from the data the laws are broad, and would multiply the states without end.
+_DUST, _LIGHTEST_MOVE = 1e-7, 0.05
 _PROBES = 64
 
 
@@ -83,10 +85,18 @@ def _negligible(axes: int) -> float:
     return _NEGLIGIBLE if axes > 2 else _NEGLIGIBLE_IN_A_PLANE
 
 
-def moves_from(stack: Stack, grids: Sequence[Grid], states: IntArray, bins: int, run: Run) -> Moves:
-    """Return all but the negligible moves from states, which are flat indices."""
+def moves_from(
+    stack: Stack, grids: Sequence[Grid], states: IntArray, masses: FloatArray, bins: int, run: Run
+) -> Moves:
+    """Return the moves from states, which are flat indices. Light states keep fewer of theirs."""
     size = max(_ENTRIES_PER_BLOCK // grids[-1].bins, 1)
-    blocks = [states[i : i + size] for i in range(0, len(states), size)]
+    # As a share of the state's likeliest move.
+    least = np.clip(
+        _DUST / (masses + 1e-300),
+        _negligible(len(grids)),
+        _LIGHTEST_MOVE if len(grids) > 2 else _NEGLIGIBLE,
+    )
+    blocks = [(states[i : i + size], least[i : i + size]) for i in range(0, len(states), size)]
     parts: list[Moves] = []
     for part in run.map(_block_moves, (stack, grids, bins), blocks, "filling cells"):
         parts.append(part)
@@ -94,12 +104,14 @@ def moves_from(stack: Stack, grids: Sequence[Grid], states: IntArray, bins: int,
     return _joined(parts)
 
 
-def _block_moves(shared: tuple[Stack, Sequence[Grid], int], states: IntArray) -> Moves:
-    stack, grids, bins = shared
+def _block_moves(
+    shared: tuple[Stack, Sequence[Grid], int], block: tuple[IntArray, FloatArray]
+) -> Moves:
+    (stack, grids, bins), (states, least) = shared, block
     cells = unravel(states, bins, len(grids) - 1)
     rows = np.array([next_cell_chances(stack, grids, cells, f) for f in range(stack.fold_count)])
     total = rows.sum(axis=0)
-    source, targets = np.nonzero(total > _negligible(len(grids)) * total.max(axis=1, keepdims=True))
+    source, targets = np.nonzero(total > (least * total.max(axis=1))[:, None])
     return Moves(states[source], targets, rows[:, source, targets])
 
 
@@ -124,7 +136,7 @@ def _check_reach(stack: Stack, grids: Sequence[Grid], starts: IntArray, bins: in
     cells on each axis, and every such end leads to b pasts and b² cells.
     """
     probe = starts[:: 1 + len(starts) // _PROBES]
-    likely = moves_from(stack, grids, probe, bins, Run(1))
+    likely = moves_from(stack, grids, probe, np.zeros(len(probe)), bins, Run(1))
     width, newer = max(1, len(likely.sources) // len(probe)), len(grids) - 2
     ends = unravel(starts, bins, newer + 1)[1:] // width
     # Halved on each axis, so that so rough a count refuses nothing that would fit.
@@ -145,23 +157,27 @@ def chain_masses(stack: Stack, grid: Grid, stated: bool, run: Run) -> Joint:
     if stated and order > 1:
         _check_reach(stack, grids, starts, bins)
     law = np.bincount(starts, minlength=size) / len(starts)
-    most_lost = _MOST_LOST if stated else _MOST_LOST_BY_DEFAULT
+    most_lost = _MOST_LOST if stated else 1.0
     known, parts = np.zeros(size, dtype=bool), []
     for _ in range(steps):
         states = heaviest(law, lost, most_lost) if order > 1 else np.arange(bins)
         states = states[~known[states]]
         if len(states):
             known[states] = True
-            parts.append(moves_from(stack, grids, states, bins, run))
+            parts.append(moves_from(stack, grids, states, law[states], bins, run))
             moves = _joined(parts)
             check_occupied(len(moves.sources))
             successors = (moves.sources * bins + moves.targets) % size
             chances = moves.chances.mean(axis=0)
         masses = law[moves.sources] * (chances / law.sum())
         law = np.bincount(successors, masses, size).astype(np.float64)
-    kept = heaviest(masses * known[successors], lost, lost)
-    keys = moves.sources[kept] * bins + moves.targets[kept]
-    kept, keys = kept[np.argsort(keys)], np.sort(keys)
+    keys = moves.sources * bins + moves.targets
+    # However light, the data's own cells stay.
+    own = np.sort(starts * bins + grid.cell(stack.points[-1]))
+    kept = own[np.searchsorted(own[:-1], keys)] == keys
+    kept[heaviest(masses * known[successors], lost, lost)] = True
+    kept = np.flatnonzero(kept)[np.argsort(keys[kept])]
+    keys = keys[kept]
     by_fold = np.empty((stack.fold_count, len(kept)))
     sources, successors = moves.sources[kept], successors[kept]
     for fold, chances in enumerate(moves.chances[:, kept]):
@@ -178,7 +194,7 @@ def product_masses(stacks: Sequence[Stack], grids: Sequence[Grid], run: Run) -> 
     lost = min(_negligible(len(grids)), 1 / len(stacks[0].folds))
     keys, masses, by_fold = np.zeros(1, np.int64), np.ones(1), np.ones((stacks[0].fold_count, 1))
     for axis, stack in enumerate(stacks):
-        moves = moves_from(stack, grids[: axis + 1], keys, bins, run)
+        moves = moves_from(stack, grids[: axis + 1], keys, masses, bins, run)
         source = np.searchsorted(keys, moves.sources)
         masses = masses[source] * moves.chances.mean(axis=0)
         kept = heaviest(masses, lost, lost if stack is stacks[-1] else _MOST_LOST)

@@ -29,7 +29,7 @@ from ergodica.series.transforms import PLAIN
 from ergodica.series.values import vector_times
 
 _LEAST_CLASS = 0.02  # of the heaviest one's mass
-_LEAST_RECURRENT = 0.5  # of the mass
+_LEAST_RECURRENT = 0.5  # of the data
 _TOMOGRAPHY_MARGIN = 0.04  # stands for the noise level, as a share of the range
 _PROGRAM_CELLS = 2500  # the paper's 50 × 50
 _KL_BINS, _KL_CELLS = 96, 600_000  # in a plane, and in all
@@ -190,12 +190,13 @@ def _recurrent(
     """
     cells, weights = cells[weights > 0], weights[weights > 0]
     labels = closed_classes(cells, bins) + 1
-    visited = np.isin(ravel(cells.T[:-1], bins), ravel(seen[:-1], bins))
+    pasts, pasts_seen = ravel(cells.T[:-1], bins), ravel(seen[:-1], bins)
+    visited = np.isin(pasts, pasts_seen)
     masses = np.bincount(labels, weights) * (np.bincount(labels, visited) > 0)
     masses[0] = 0
     real = masses > _LEAST_CLASS * masses.max()
     if request.invariant:
-        if masses.sum() < _LEAST_RECURRENT * weights.sum():
+        if np.isin(pasts_seen, pasts[real[labels]]).mean() < _LEAST_RECURRENT:
             raise InputError(NO_RETURN)
         weights = balance(cells, weights * real[labels], bins)
     return cells[weights > 0], weights[weights > 0] / weights.sum(), max(int(real.sum()), 1)
