@@ -65,13 +65,13 @@ def order_two(seeds):
     error_table("Noisy Hénon map at order 2", cases, seeds)
 
 
-def strays(seeds):
+def support(seeds):
     def rows():
         for name, system in YARDSTICKS.items():
             shares = []
             for seed in seeds:
                 density = eg.invariant_density(system.sample(400, seed), order=1)
-                shares.append(system.stray_share(eg.simulate(density, 200_000, rng=seed)))
+                shares.append(system.outside_share(eg.simulate(density, 200_000, rng=seed)))
             yield name, f"{np.mean(shares):.2%}", f"{max(shares):.2%}"
 
     title = f"Simulated steps outside the true 99.99% region, 400 values, {len(seeds)} seeds"
@@ -125,7 +125,7 @@ SECTIONS = {
     "5000": (maps(YARDSTICKS, "Six noisy maps", 5000), 3),
     "untuned": (maps(UNTUNED, "Six maps not used in tuning", 400), 6),
     "order2": (order_two, 4),
-    "strays": (strays, 5),
+    "support": (support, 5),
     "real": (real, 1),
 }
 

@@ -72,7 +72,7 @@ class NoisyMap:
         """The true masses on `bins` equal cells within `bounds`, along each axis."""
         return _pool(self.fine_truth, self.refinement)
 
-    def stray_share(self, x):
+    def outside_share(self, x):
         """The share of a series' steps outside the fewest cells that hold 99.99% of the truth."""
         masses = np.sort(self.truth, axis=None)
         least = masses[np.searchsorted(np.cumsum(masses), 1e-4)]

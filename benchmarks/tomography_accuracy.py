@@ -52,7 +52,7 @@ def main():
         "ratio at 150",
         "at 400",
         "at 5,000",
-        "stray mass",
+        "mass outside",
         "the kernel estimate's",
     ]
     print_table(

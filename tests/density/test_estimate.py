@@ -145,7 +145,7 @@ def test_two_levels_give_their_transition_counts():
 def test_simulations_rarely_leave_the_true_support():
     system = YARDSTICKS["Gauss map"]
     x = eg.simulate(eg.invariant_density(system.sample(400, 77), order=1), 50_000, rng=0)
-    assert system.stray_share(x) < 0.01
+    assert system.outside_share(x) < 0.01
 
 
 def test_values_outside_the_bounds_are_counted_in_a_note():

@@ -19,7 +19,7 @@ def mixture_weights(densities: FloatArray, prior: float = 0.0) -> FloatArray:
     """
     weights = np.full(len(densities), 1 / len(densities))
     for step in range(_STEPS):
-        if step == _STEPS // 2:
+        if step >= _STEPS // 2:
             weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0
         shares = weights * (densities @ (1 / (weights @ densities + 1e-300)))
         shares += prior / len(weights) * (weights > 0)

@@ -88,7 +88,7 @@ def fit_kl(
     alive = np.sort(np.concatenate([fit.keys for fit in fits]), kind="stable")
     alive = alive[np.append(True, np.diff(alive) > 0)]
     weights = np.mean([_masses_at(fit, alive) for fit in fits], axis=0)
-    # Projections cannot see a faint halo inside a bend, and it would show as stray points.
+    # Projections cannot see a faint halo inside a bend, and it would show as outliers in a run.
     kept = weights >= _FAINT * weights[np.isin(alive, keys)].min()
     return unravel(alive[kept], bins, axes).T.copy(), weights[kept], {"steps": fits[0].steps}
 

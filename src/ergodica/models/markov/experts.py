@@ -22,7 +22,7 @@ from ergodica.models.markov.paths import Paths, draw_step
 from ergodica.models.normals import Normals
 from ergodica.results import Stored
 
-EM_STEPS = 25
+EM_STEPS = 16  # 25 gained nothing
 _POINTS_PER_EXPERT = 40  # that most of the steps see
 _FIRST_NOISE = 0.01  # variance; it only sets the first step's ridge
 _OVERREACH = 0.15  # of the range, over which a mean is extrapolated
