@@ -22,7 +22,7 @@ Family = Callable[[FloatArray, float, np.random.Generator], dict[str, Law]]
 Warps = tuple[Warp, ...]
 
 # That a nonlinear candidate is fitted to, in a full and in a quick stack. Twice as many are scored.
-MOST_POINTS, _QUICK_POINTS = 6000, 1200
+MOST_POINTS, _QUICK_POINTS = 6000, 1000
 _MOST_FOLDS = 5
 STRETCHES_PER_FOLD = 4
 _MOST_EXPERTS = 32
