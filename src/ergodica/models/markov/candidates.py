@@ -155,8 +155,9 @@ def fit_stack(
     # With one past value, the regressions miss little that the small mixture would not notice.
     if axes != 2 or quick or simple_enough() is None:
         leader = candidates[int(np.log(densities).sum(axis=1).argmax())].warps
-        rest: list[Family] = [fit_large_mixture, *[fit_branches] * (axes == 2 and not quick)]
-        add([(leader, family, most) for family in rest])
+        tasks: list[tuple[Warps, Family, int]] = [(leader, fit_large_mixture, most)]
+        # Two branches came out no better from more points.
+        add(tasks + [(leader, fit_branches, most // 3)] * (axes == 2 and not quick))
 
     # Fitted weights flatter the mixture, so a simple model that comes close is taken alone.
     table, alone = np.array(densities), simple_enough()

@@ -210,7 +210,7 @@ def fit_branches(points: FloatArray, floor: float, rng: np.random.Generator) -> 
         above = rough[-1] > rng.normal(0, 0.5) + rng.normal(0, 0.5) * rough[0]
         above = above ^ (direction.prod(axis=0) > 0)
         shares = np.array([above, ~above], dtype=np.float64)
-        sizes, centres, _, fits = expectation_maximisation(rough, 0, shares, EM_STEPS, floor)
+        sizes, centres, _, fits = expectation_maximisation(rough, 0, shares, 2 * EM_STEPS, floor)
         trials.append((sizes @ np.log(sizes * fits[:, -1, -1]), sizes, centres, fits))
     _, sizes, centres, fits = max(trials, key=lambda trial: trial[0])
     scales, chances = 1 / fits[:, -1, -1], sizes / sizes.sum()
