@@ -123,7 +123,7 @@ SECTIONS = {
     "400": (maps(YARDSTICKS, "Six noisy maps", 400), 10),
     "150": (maps(YARDSTICKS, "Six noisy maps", 150), 8),
     "5000": (maps(YARDSTICKS, "Six noisy maps", 5000), 3),
-    "untuned": (maps(UNTUNED, "Six maps not used in tuning", 400), 6),
+    "untuned": (maps(UNTUNED, "Six further maps", 400), 6),
     "order2": (order_two, 4),
     "support": (support, 5),
     "real": (real, 1),

@@ -161,7 +161,7 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
             f"Order {np.argmax(choice.scores) + 1} would predict better than {order}, "
             f"but needs too many {lacks}."
         )
-    if order > HIGHEST_CHOSEN and estimate.blur > 2:
+    if order > HIGHEST_CHOSEN and estimate.blurred:
         notes.append(
             f"At order {order} the cells are too coarse for the model, so runs on them are noisier "
             "than the data. Forecasts and scores come from the model itself, as do runs of .model."
@@ -189,9 +189,11 @@ def _choose_order(axis: Axis, delay: int, request: Request, run: Run) -> OrderCh
     """Compare the orders on the cells that each would get, since higher ones get coarser cells."""
 
     def handicap(stack: Stack) -> float:
-        fit, axes = Fitted(axis, stack), len(stack.points)
+        fit = Fitted(axis, stack)
+        grid = fit.natural_grid()
         # Stated bins may be somewhat more than those that are quick to fill.
-        return math.inf if axes > 3 and (request.bins or 0) > 2 * fit.bins(axes) else fit.blur
+        too_many = len(stack.points) > 3 and (request.bins or 0) > 2 * grid.bins
+        return math.inf if too_many else fit.blur(grid)
 
     orders = range(2, HIGHEST_CHOSEN + 1)
     highest = 1 + sum((request.bins or 0) <= most_bins(order + 1) for order in orders)

@@ -80,14 +80,13 @@ class Fitted:
             )
         return whole_level_grid(self.axis, self.warp, self.bounds, min(bins, most or bins))
 
-    @property
-    def blur(self) -> float:
-        """The nats a value that the default cells cost, where they do not resolve the noise."""
-        axes = len(self.points)
-        width = float(np.ptp(self.warp(np.array(self.bounds)))) / self.bins(axes)
+    def blur(self, grid: Grid) -> float:
+        """Return the nats a value that cells cost, where they do not resolve the noise."""
+        axes, width = len(self.points), float(np.median(np.diff(self.warp(grid.edges))))
         # Each value is rounded, and chaos magnifies its error to about the width of a cell.
         excess = max((width / self.noise) ** 2 - CELLS_PER_NOISE**-2, 0)
-        return 0.0 if self.axis.coarse else math.log1p(axes * excess) / 2
+        # Cells that are single rounding levels lose nothing.
+        return 0.0 if grid.cells_per_step > 0.5 else math.log1p(axes * excess) / 2
 
     def report(self, steps: int) -> dict[str, Any]:
         """Return the weights, the held-out score and the refining steps, as plain values."""

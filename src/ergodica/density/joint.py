@@ -16,10 +16,10 @@ _ENTRIES_PER_BLOCK = 1 << 16  # states times bins, so that a block's arrays stay
 _POINTS_ON_A_LINE = 6  # within a cell; a map may stretch it this much and leave no holes
 # The share of the mass that may go unstored. In a plane cells are cheap, and far tails are kept.
 _NEGLIGIBLE, _NEGLIGIBLE_IN_A_PLANE = 1e-3, 1e-6
-# Default cells are sized for the data to fit in so many states, so any others are the candidates'
-# far tails, and go. With stated cells, only a small share of the mass may go for that reason.
+# Past so many states, more of the mass may go. Default cells are sized for the data to fit in
+# these, so what lies beyond is the candidates' far tails.
 _USUAL_STATES = 15_000
-_MOST_LOST = 0.003
+_MOST_LOST, _MOST_LOST_BY_DEFAULT = 0.003, 0.05
 # Far from the data the laws are broad, and would multiply the states without end.
 _DUST, _LIGHTEST_MOVE = 1e-7, 0.05
 _PROBES = 64
@@ -143,7 +143,7 @@ def _check_reach(stack: Stack, grids: Sequence[Grid], starts: IntArray, bins: in
     check_occupied(int(np.unique(ends, axis=1).shape[1] * (width / 2) ** newer * width**2))
 
 
-def chain_masses(stack: Stack, grid: Grid, stated: bool, run: Run) -> Joint:
+def chain_masses(stack: Stack, grid: Grid, stated: bool, blurred: bool, run: Run) -> Joint:
     """Return the cells that the chain reaches from the pasts seen, and their masses.
 
     The data's own law of the past is pushed through the chain for a few steps. Running
@@ -157,10 +157,12 @@ def chain_masses(stack: Stack, grid: Grid, stated: bool, run: Run) -> Joint:
     if stated and order > 1:
         _check_reach(stack, grids, starts, bins)
     law = np.bincount(starts, minlength=size) / len(starts)
-    most_lost = _MOST_LOST if stated else 1.0
+    # Cells that blur the model put pasts far off the data, where it spreads without limit.
+    most_lost = _MOST_LOST if stated else 1.0 if blurred else _MOST_LOST_BY_DEFAULT
     known, parts = np.zeros(size, dtype=bool), []
-    for _ in range(steps):
-        states = heaviest(law, lost, most_lost) if order > 1 else np.arange(bins)
+    for step in range(steps):
+        states = heaviest(law, lost, most_lost) if step else np.flatnonzero(law)
+        states = np.arange(bins) if order == 1 else states
         states = states[~known[states]]
         if len(states):
             known[states] = True

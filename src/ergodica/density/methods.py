@@ -29,6 +29,7 @@ from ergodica.series.transforms import PLAIN
 from ergodica.series.values import vector_times
 
 _LEAST_CLASS = 0.02  # of the heaviest one's mass
+_GREAT_BLUR = 2.0  # nats a value; rounding to cells then outweighs the noise
 _LEAST_RECURRENT = 0.5  # of the data
 _TOMOGRAPHY_MARGIN = 0.04  # stands for the noise level, as a share of the range
 _PROGRAM_CELLS = 2500  # the paper's 50 × 50
@@ -40,7 +41,7 @@ class Estimate:
     """Masses in the data's units, and what the method reports.
 
     Attributes:
-        blur: The nats a value that the cells' coarseness costs.
+        blurred: Whether the cells add far more noise than the model has.
         unstored: The share of the fitted law's mass that is on no cell.
     """
 
@@ -48,7 +49,7 @@ class Estimate:
     settings: dict[str, Any]
     closed_classes: int = 1
     mixture: MarkovMixture | None = None
-    blur: float = 0.0
+    blurred: bool = False
     unstored: float = 0.0
 
 
@@ -72,11 +73,12 @@ def by_default_method(
             working_grid(part, part.standard(stated), grid, order + 1)
             for part, grid in zip(parts, grids, strict=True)
         ]
+    blurred = any(fit.blur(grid) > _GREAT_BLUR for fit, grid in zip(fits, grids, strict=True))
     limits = np.concatenate(([-np.inf], levels, [np.inf]))
     edges, cells, weights, filled, classes = np.empty(0), [], [], [], 0
     for k, (fit, grid) in enumerate(zip(fits, grids, strict=True)):
         grid = _confined(grid, fit.axis, limits[k : k + 2])
-        filled.append(chain_masses(fit.stack, grid, request.equal_cells, run))
+        filled.append(chain_masses(fit.stack, grid, request.equal_cells, blurred, run))
         own, masses, count = _recurrent(
             filled[k].cells, filled[k].masses, grid.cell(fit.points), grid.bins, request
         )
@@ -91,7 +93,7 @@ def by_default_method(
     mixture = MarkovMixture.of([(fit.stack, fit.axis) for fit in fits], levels, delay)
     largest = int(np.argmax([fit.points.shape[1] for fit in fits]))
     settings, unstored = fits[largest].report(filled[largest].steps), filled[largest].unstored
-    return Estimate(joined, settings, classes, mixture, fits[largest].blur, unstored)
+    return Estimate(joined, settings, classes, mixture, blurred, unstored)
 
 
 def by_tomography(
