@@ -268,3 +268,9 @@ def test_the_notes_of_the_series_are_carried(tmp_path):
     series = Series.of(eg.read(tmp_path / "x.csv"))
     assert series.source_notes
     assert set(series.notes) <= set(eg.invariant_density(series, order=1).notes)
+
+
+@pytest.mark.parametrize(("seed", "length"), [(1, 1200), (3, 4000)])
+def test_no_higher_order_is_said_to_beat_the_true_one(seed, length):
+    density = eg.invariant_density(eg.generate("henon", length, rng=seed)[:, 0])
+    assert (density.order, density.notes) == (2, ())

@@ -78,6 +78,11 @@ def fit_linear(points: FloatArray, floor: float, rng: np.random.Generator) -> di
     return {"linear": fit_experts(points, 1, False, floor, rng)}
 
 
+def fit_quadratic(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
+    """Fit one quadratic regression, which stands in for the others in a quick stack."""
+    return {"quadratic": fit_experts(points, 1, True, floor, rng)}
+
+
 def fit_small_mixture(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
     """Fit one small Gaussian mixture, enough to tell whether a warp helps."""
     count = _most_experts(points) // 3 + 2
@@ -147,8 +152,8 @@ def fit_stack(
     # Each family comes with the most points that it is given.
     plain = (PLAIN,) * axes
     first: list[tuple[Family, int]] = [(fit_linear, n), (fit_small_mixture, _QUICK_POINTS)]
-    if axes > 1 and not quick:
-        first.append((fit_regressions, most))
+    if axes > 1:
+        first.append((fit_quadratic if quick else fit_regressions, most))
     add([(w, *family) for w in dict.fromkeys([plain, warps]) for family in first])
     if series and axis.levels is not None and not _moves_gradually(points, axis.levels):
         add([(plain, partial(fit_counts, axis.levels), n)])
