@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import ergodica
 from ergodica.arrays import FloatArray
 from ergodica.checks import MAX_SURROGATES, positive_number, whole_number
-from ergodica.compute.blocks import Run
 from ergodica.density.estimate import invariant_density
 from ergodica.density.grid import MOST_AXES
 from ergodica.density.result import Density
@@ -26,7 +25,8 @@ from ergodica.forecasting.result import Forecast
 from ergodica.measures.ranking import LEVEL
 from ergodica.measures.surrogate_test import SurrogateTest, surrogate_test
 from ergodica.measures.table import Measures, overview
-from ergodica.models.fitting import fit_model
+from ergodica.models.candidates import with_units
+from ergodica.models.fitting import fit
 from ergodica.models.model import Model
 from ergodica.results import Result, result
 from ergodica.series.quality import DataQuality
@@ -133,7 +133,7 @@ def analyze(
         >>> analysis.exponent.verdict, round(analysis.exponent.value, 1)
         ('chaotic', 0.7)
     """
-    series = Series.of(data)
+    series = Series.with_holes(data)
     values = series.values[:, 0] if series.columns == 1 else series.values
     if sample_interval is not None:
         interval = positive_number("sample_interval", sample_interval)
@@ -177,7 +177,7 @@ def analyze(
             exponent=exponent,
             **where,
         )
-    model = attempt("model", fit_model, series, None, Run(**where), _MOST_UNITS)
+    model = attempt("model", fit, series, candidates=with_units(_MOST_UNITS), **where)
     if model is not None:
         ahead = forecast(model, series, _FORECAST_STEPS)
         check = check_runs(model, series)
@@ -211,5 +211,5 @@ def analyze(
 def _backtest(series: Series, where: dict[str, Any]) -> tuple[Backtest, Calibration]:
     """Return both tests of the forecasts, from one fit to the start of the series."""
     steps = max(min(_FORECAST_STEPS, series.quality.count // 20), 1)
-    earlier = fit_model(training_part(series, steps), None, Run(**where), _MOST_UNITS)
+    earlier = fit(training_part(series, steps), candidates=with_units(_MOST_UNITS), **where)
     return backtest_of(earlier, series, steps), calibrate(earlier, series, len(earlier.data))

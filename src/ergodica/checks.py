@@ -14,6 +14,7 @@ MAX_VALUES = 100_000_000  # samples times columns, of a series or of any array r
 MAX_COORDINATES = 64  # columns times embedding dimension
 MAX_CELLS = 50_000_000  # cells of a density held in memory
 MAX_STEPS = 100_000_000  # values simulated or generated
+MAX_MEMORY = 3000  # samples, and the longest season: a week in steps of five minutes, and more
 MAX_SURROGATES = 100_000
 MAX_FILE_BYTES = 2_000_000_000  # on disk, and once unpacked
 

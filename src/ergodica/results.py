@@ -12,6 +12,9 @@ from ergodica.errors import InputError
 
 R = TypeVar("R", bound="Result")
 
+UNSAVED = {"saved": False}
+"""The metadata of a field that saved files leave out."""
+
 
 class Stored:
     """Base of the dataclasses that can be saved: results, and the parts of a fitted model."""

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from ergodica.models.predictive import stratified_shocks
+from ergodica.models.stacking import Candidate, stacking_weights
 from scipy import stats
 
 import ergodica as eg
@@ -11,10 +13,8 @@ from ergodica.models.autoregressive.noise import fit_noise
 from ergodica.models.autoregressive.recursion import record_units
 from ergodica.models.autoregressive.reservoir import Setting
 from ergodica.models.markov.mixture import MarkovMixture
-from ergodica.models.predictive import stratified_shocks
-from ergodica.models.stacking import Candidate, stacking_weights
 from ergodica.models.support import Support
-from ergodica.series.seasons import visible_seasons
+from ergodica.series.periods import visible_seasons
 from tests.exact_densities import autoregression
 
 

@@ -17,7 +17,7 @@ def lagged(values: FloatArray, times: IntArray, lags: int) -> FloatArray:
 
 def least_ridge(sums: FloatArray) -> float:
     """Return the smallest penalty with which these sums can be factorised."""
-    return _ROUNDING * float(sums.diagonal().max())
+    return _ROUNDING * float(sums.diagonal().max()) + 1e-300
 
 
 def ridge_solution(sums: FloatArray, penalties: FloatArray | float, size: int) -> FloatArray:

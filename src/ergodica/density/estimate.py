@@ -163,12 +163,14 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
         )
     if order > HIGHEST_CHOSEN and estimate.blurred:
         notes.append(
-            f"At order {order} the cells are too coarse for the model, so runs on them are noisier "
-            "than the data. Forecasts and scores come from the model itself, as do runs of .model."
+            f"At order {order} the cells are too coarse for the model, so the chain on them is "
+            "noisier than the data. Forecasts, runs and scores come from the model itself."
         )
     if request.delay is None and delay > 1:
         notes.append(f"Successive values are nearly equal, so one step is {delay:,} samples.")
     scores = tuple(score - math.log(largest.scale) for score in choice.scores)
+    same = np.array_equal(regimes.series, source.values[:, 0], equal_nan=True)
+    fitted = source if same else replace(source, values=regimes.series[:, None])
     return Density(
         edges=estimate.masses.edges[0],
         cells=estimate.masses.cells,
@@ -179,7 +181,7 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
         method="auto" if request.tomography is None else "tomography",
         data=regimes.series,
         closed_classes=count,
-        model=model_around(estimate.mixture, source, regimes.series) if estimate.mixture else None,
+        model=model_around(estimate.mixture, fitted) if estimate.mixture else None,
         settings={**estimate.settings, "order_scores": scores},
         notes=tuple(notes),
     )

@@ -14,6 +14,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -183,26 +184,39 @@ class Predictor:
 predictor_of = once_per_density(Predictor)
 
 
-def first_step(density: Density, past: FloatArray) -> tuple[FloatArray, IntArray, float]:
+class AfterPasts(NamedTuple):
+    """The `Distribution` of the values after (n, order) pasts, in the data's units."""
+
+    predictor: Predictor
+    pasts: FloatArray
+
+    def pdf(self, values: FloatArray) -> FloatArray:
+        """Return each law's density at its own value."""
+        return self.predictor.pdf(self.pasts, values) / self.predictor.chain.unit
+
+    def cdf(self, values: FloatArray) -> FloatArray:
+        """Return each law's probability below its own value."""
+        return self.predictor.cdf(self.pasts, values)
+
+
+def first_step(density: Density, past: FloatArray) -> tuple[FloatArray, IntArray]:
     """Return how the chain is entered from a past of real values.
 
     Returns:
-        The probability of each cell for the next value, the state to which each cell leads, and
-        the probability beyond the model's range, which is put in its outermost occupied cells.
+        The probability of each cell for the next value, and the state to which it leads. The
+        outermost occupied cells take what falls beyond them.
     """
-    predictor = predictor_of(density)
-    chain = predictor.chain
-    occupied = np.flatnonzero(density.marginal())
-    below = predictor.cdf(np.tile(past, (chain.bins + 1, 1)), density.edges)
-    under, over = below[occupied[0]], 1 - below[occupied[-1] + 1]
-    mass = np.zeros(chain.bins)
-    mass[occupied] = np.diff(below)[occupied]
-    mass[occupied[0]] += under
-    mass[occupied[-1]] += over
-    mass = np.maximum(mass, 0)
-    remembered = np.searchsorted(density.edges[1:-1], past[1:], side="right")
-    pasts = np.column_stack((np.tile(remembered, (chain.bins, 1)), np.arange(chain.bins)))
-    return mass / mass.sum(), chain.enter(pasts), float(under + over)
+    chain, occupied = chain_of(density), np.flatnonzero(density.marginal())
+    below = predictor_of(density).cdf(np.tile(past, (chain.bins + 1, 1)), density.edges)
+    below[: occupied[0] + 1], below[occupied[-1] + 1 :] = 0, 1
+    mass = np.maximum(np.diff(below), 0) * (density.marginal() > 0)
+    cells = np.searchsorted(density.edges[1:-1], past, side="right")
+    pasts = np.column_stack((np.tile(cells[1:], (chain.bins, 1)), np.arange(chain.bins)))
+    entered, (present,) = chain.enter(pasts), chain.enter(cells[None])
+    for states in chain.closed_classes:  # a run never leaves its own
+        if present in states and (staying := mass * np.isin(entered, states)).any():
+            mass = staying
+    return mass / mass.sum(), entered
 
 
 def _tail_pdf(offsets: FloatArray, scale: FloatArray) -> FloatArray:

@@ -1,12 +1,13 @@
 """The estimated density: masses on the occupied cells of a grid."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
-from ergodica.checks import MAX_CELLS
+from ergodica.checks import MAX_CELLS, MAX_MEMORY
 from ergodica.errors import InputError
 from ergodica.models.model import Model
 from ergodica.results import Result, plain, result
@@ -32,7 +33,7 @@ class Density(Result):
         closed_classes: How many sets of states the chain never leaves. With more than one there
             is no single long-run law, and each set's mass is merely its share of the data.
         model: The continuous law that the default method drew on these cells, which gives the
-            forecasts and scores. None for tomography and for state vectors.
+            forecasts, runs and scores. None for tomography and for state vectors.
     """
 
     edges: FloatArray
@@ -87,6 +88,8 @@ class Density(Result):
         columns = () if self.order else (axes,)
         if self.data.ndim == 0 or self.data.shape[1:] != columns or np.isinf(self.data).any():
             raise ValueError("the data must be a series with a column for each set of edges")
+        if self.order * self.delay > len(self.data) + 2 * MAX_MEMORY:
+            raise ValueError("a past cannot be longer than the data")
         if self.model is not None and (self.model.channels != 1 or not self.order):
             raise ValueError("only the density of one series has a model")
 
@@ -108,6 +111,28 @@ class Density(Result):
         mass[tuple(self.cells.T)] = self.weights
         mass.flags.writeable = False
         return mass
+
+    @cached_property
+    def chain(self) -> Model:
+        """The Markov chain on the cells, as a model whose step is `delay` samples."""
+        from ergodica.density.walk import chain_model
+
+        return chain_model(self)
+
+    def as_model(self) -> Model:
+        """Return the law that gives its forecasts, runs and scores: `model`, or else `chain`."""
+        return self._stepped or self.chain
+
+    def refit(self, values: FloatArray) -> Model:
+        """Return the law of a density of other values, estimated as this one was."""
+        from ergodica.density.estimate import refit
+
+        return refit(self, values).as_model()
+
+    @cached_property
+    def _stepped(self) -> Model | None:
+        steps = {"delay": self.delay, "edges": self.edges, "closed_classes": self.closed_classes}
+        return self.model and replace(self.model, **steps)  # type: ignore[arg-type]
 
     def marginal(self, axis: int = -1) -> FloatArray:
         """Return the (bins,) masses of one value alone; by default the newest."""

@@ -12,7 +12,7 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.exponents.pairs import distances_across
 from ergodica.exponents.preparation import Prepared
 from ergodica.exponents.separation import FEW_PAIRS, FINEST, LEAST_PAIRS
-from ergodica.models.validation import spread_sample
+from ergodica.series.values import spread_sample
 
 # A cycle starts where the slope passes this share of its 99th percentile. A lower share counts an
 # ECG's T waves, and a higher one misses the smaller turns of a chaotic flow.

@@ -10,7 +10,6 @@ from ergodica.compute.blocks import Run
 from ergodica.density.estimate import refit
 from ergodica.density.result import Density
 from ergodica.errors import TooShortError
-from ergodica.forecasting.history import past_span
 
 _MOST_STRETCHES = 32  # more would be shorter, and less independent
 _LEAST_STRETCHES = 6  # they can be halved in 20 ways
@@ -33,7 +32,7 @@ def half_widths(
     drawn without replacement, because repeated ones would pass for structure in held-out fits.
     """
     known = np.flatnonzero(~np.isnan(density.data))
-    shortest = past_span(density) + _LEAST_STEPS * density.delay
+    shortest = (density.order + _LEAST_STEPS) * density.delay
     count = min(_MOST_STRETCHES, len(known) // shortest) // 2 * 2
     if count < _LEAST_STRETCHES:
         raise TooShortError(f"intervals for this model need {_LEAST_STRETCHES * shortest:,} values")

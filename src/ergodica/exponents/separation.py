@@ -9,9 +9,8 @@ from ergodica.compute.blocks import Run
 from ergodica.exponents.divergence import Divergence, fitted_part
 from ergodica.exponents.pairs import distances_across
 from ergodica.exponents.preparation import Prepared
-from ergodica.models.validation import spread_sample
 from ergodica.neighbours.nearest import NeighbourIndex
-from ergodica.series.values import PARTS, delay_vectors, vector_times
+from ergodica.series.values import PARTS, delay_vectors, spread_sample, vector_times
 
 # A flow's vectors span over a turn and a half. Shorter ones confuse its sheets, and longer ones
 # have no near neighbours.

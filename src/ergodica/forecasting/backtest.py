@@ -10,21 +10,21 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.checks import whole_number
 from ergodica.errors import TooShortError
 from ergodica.forecasting.baselines import BASELINES
+from ergodica.forecasting.calibration import HARMLESS_MISS, NOMINAL, TRAINING_SHARE, standard_error
 from ergodica.forecasting.result import quantiles_of
-from ergodica.models.fitting import LEAST_VALUES, fit
+from ergodica.models.fitting import LEAST_VALUES, fit, last_part
 from ergodica.models.model import Model
-from ergodica.models.validation import spread_sample
+from ergodica.models.scores import crps
 from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
+from ergodica.series.values import PARTS, spread_sample
 
-_TRAINING_SHARE = 0.7
 _LEAST_ORIGINS = 5
 _MOST_STEPS = 2000
 _PATHS = 200
-# The CRPS is twice the mean pinball loss over all shares. These midpoints include 5% and 95%.
+# Evenly spaced quantiles stand for each forecast. These midpoints include 5% and 95%.
 _SHARES = (np.arange(50) + 0.5) / 50
-_LOW, _HIGH = 2, 47
-_BATCHES = 8
+_LEAST_SKILL = 0.02  # the share of a baseline's error below which a difference is no matter
 
 
 @result
@@ -53,6 +53,7 @@ class Backtest(Result):
     labels: tuple[str, ...]
 
     headline = ("trusted", "conclusion")
+    derived = ("reason_code",)
 
     def validate(self) -> None:
         """Refuse scores that are not one for each forecaster, step and channel."""
@@ -68,6 +69,20 @@ class Backtest(Result):
     def steps(self) -> int:
         """The number of steps ahead."""
         return len(self.crps["model"])
+
+    @property
+    def reason_code(self) -> str:
+        """The conclusion: "untrusted", "maybe-narrow", "no-skill" or "passed"."""
+        if not self.trusted:
+            return "untrusted"
+        if self.coverage["model"].mean() < NOMINAL - HARMLESS_MISS:
+            return "maybe-narrow"
+        return "passed" if self.beats("climatology") else "no-skill"
+
+    def beats(self, baseline: str, steps: int | None = None) -> bool:
+        """Whether the model's error in some channel, over the first steps, is notably the lower."""
+        ours, theirs = (self.crps[name][:steps].mean(axis=0) for name in ("model", baseline))
+        return bool((ours < (1 - _LEAST_SKILL) * theirs).any())
 
     def table(self) -> Mapping[str, Any]:
         """Return a row for each step and channel: every CRPS, and the model's coverage."""
@@ -113,23 +128,25 @@ def backtest(
         >>> bool((test.crps["model"] < 0.2 * test.crps["autoregression"]).all())
         True
     """
-    series = Series.of(data).require_even()
+    series = Series.with_holes(data).require_even()
     steps = whole_number("steps", steps, most=_MOST_STEPS)
     training = training_part(series, steps)
     model = fit(training, memory=memory, workers=workers, executor=executor, progress=progress)
-    return replace(backtest_of(model, series, steps), notes=series.notes)
+    return replace(
+        backtest_of(model, series, steps), notes=(*series.notes, *last_part(training).omissions)
+    )
 
 
 def training_part(series: Series, steps: int) -> Series:
     """Return the first 70% of a series, or refuse one that is too short to test so many steps."""
-    known = np.flatnonzero(~np.isnan(series.values[:, 0]))
+    known = np.flatnonzero(~np.isnan(series.values).all(axis=1))
     tested = steps + _LEAST_ORIGINS
-    needed = 1 + int(max(LEAST_VALUES / _TRAINING_SHARE, tested / (1 - _TRAINING_SHARE)))
+    needed = 1 + int(max(LEAST_VALUES / TRAINING_SHARE, tested / (1 - TRAINING_SHARE)))
     if len(known) < needed:
         raise TooShortError(
             f"a back-test of {steps:,} steps needs {needed:,} values; there are {len(known):,}"
         )
-    end = known[int(_TRAINING_SHARE * len(known))]
+    end = known[int(TRAINING_SHARE * len(known))]
     return Series(series.values[:end], series.labels)
 
 
@@ -137,10 +154,10 @@ def backtest_of(model: Model, series: Series, steps: int) -> Backtest:
     """Return the back-test of a model that was fitted to the start of a series."""
     values, start = series.values, len(model.data)
     origins = np.arange(start, len(values) - steps + 1)
-    origins = origins[~np.isnan(values[origins - 1, 0] + values[origins, 0])]
-    origins = spread_sample(origins, model.affordable_paths(steps * _PATHS // 8, 50, 400))
+    origins = origins[~np.isnan(values[origins - 1] + values[origins]).all(axis=1)]
+    origins = spread_sample(origins, model.affordable_paths(steps * _PATHS // PARTS, 50, 400))
     outcomes = values[origins[:, None] + np.arange(steps)]
-    if np.isfinite(outcomes[..., 0]).sum(axis=0).min(initial=len(origins)) < _LEAST_ORIGINS:
+    if np.isfinite(outcomes).sum(axis=0).min(initial=len(origins)) < _LEAST_ORIGINS:
         raise TooShortError(f"gaps leave no room for {_LEAST_ORIGINS} forecasts of {steps:,} steps")
     draws = model.paths(values, origins, steps, _PATHS).swapaxes(0, 1)
     discrete = tuple(support.discrete for support in model.supports)
@@ -172,9 +189,9 @@ def backtest_of(model: Model, series: Series, steps: int) -> Backtest:
 
 def _scores(quantiles: FloatArray, outcomes: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return the CRPS of (shares, origins, steps, k) quantiles, and 1 where they cover."""
-    misses, shares = outcomes - quantiles, _SHARES[:, None, None, None]
-    crps = 2 * (np.maximum(shares * misses, (shares - 1) * misses) / len(_SHARES)).sum(axis=0)
-    return crps, np.where(np.isnan(outcomes), np.nan, (misses[_LOW] >= 0) & (misses[_HIGH] <= 0))
+    errors = quantiles - outcomes
+    low, high = errors[np.isclose(np.abs(2 * _SHARES - 1), NOMINAL)]
+    return crps(errors), np.where(np.isnan(outcomes), np.nan, (low <= 0) & (high >= 0))
 
 
 def _conclusion(
@@ -182,33 +199,27 @@ def _conclusion(
 ) -> tuple[bool, str]:
     """Set the model against the best baseline, allowing for luck."""
     losses = {
-        name: np.nanmean(crps / spreads, axis=(1, 2)) + 1e-9 for name, (crps, _) in scores.items()
+        name: np.nanmean(own / spreads, axis=(1, 2)) + 1e-12 for name, (own, _) in scores.items()
     }
     rival = min(BASELINES, key=lambda name: losses[name].mean())
     steps = scores["model"][0].shape[1]
     ratio = losses["model"].mean() / losses[rival].mean()
-    doubt = 2 * _standard_error(losses["model"] - losses[rival]) / losses[rival].mean()
+    doubt = 2 * standard_error(losses["model"] - losses[rival]) / losses[rival].mean()
     name = "a linear autoregression" if rival == "autoregression" else rival
     span = (
         f"Over {steps:,} step{'s' * (steps > 1)}, in {len(origins):,} forecasts of unseen values,"
     )
-    worse = ratio > 1 + max(doubt, 0.02)
+    worse = ratio > 1 + max(doubt, _LEAST_SKILL)
     if worse:
         skill = f"did worse than {name}: its error (CRPS) was {ratio - 1:.0%} higher"
-    elif ratio < 1 - max(doubt, 0.02):
+    elif ratio < 1 - max(doubt, _LEAST_SKILL):
         skill = (
             f"beat the best baseline, {name}: its error (CRPS) was {min(1 - ratio, 0.99):.0%} lower"
         )
     else:
         skill = f"did about as well as the best baseline, {name}"
     inside = np.nanmean(scores["model"][1], axis=(1, 2))
-    narrow = inside.mean() < 0.9 - max(0.05, 2 * _standard_error(inside))
+    narrow = inside.mean() < NOMINAL - max(HARMLESS_MISS, 2 * standard_error(inside))
     held = f"Its 90% intervals held {inside.mean():.0%} of the outcomes"
     held += ", so they are too narrow." if narrow else "."
     return not (worse or narrow), f"{span} the model {skill}. {held}"
-
-
-def _standard_error(values: FloatArray) -> float:
-    """Of the mean, from batches, because successive forecasts overlap."""
-    means = [batch.mean() for batch in np.array_split(values, min(_BATCHES, len(values)))]
-    return float(np.std(means, ddof=1) / np.sqrt(len(means)))

@@ -14,8 +14,8 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.least_squares import lagged
 from ergodica.models.autoregressive.features import most_lags
 from ergodica.models.autoregressive.linear import by_order
-from ergodica.models.validation import settled_times, spread_sample
-from ergodica.series.values import carried_forward, standardise
+from ergodica.models.validation import settled_times
+from ergodica.series.values import carried_forward, spread_sample, standardise
 
 _MOST_ROWS = 30_000
 
@@ -36,7 +36,7 @@ def persistence(
     starts = spread_sample(np.flatnonzero(~np.isnan(values[: end - steps])), _MOST_ROWS // 10)
     changes = known[starts[:, None] + np.arange(1, steps + 1)] - known[starts, None]
     return np.asarray(
-        values[origins - 1, None]
+        carried_forward(values)[origins - 1, None]
         + np.quantile(np.vstack((changes, -changes)), shares, axis=0)[:, None]
     )
 
@@ -47,7 +47,7 @@ def autoregression(
     """Least squares with normal noise, at the order of least AIC."""
     scaled, centre, scale = standardise(values[:, None])
     known, lags = carried_forward(scaled[:, 0]), most_lags(end, 1, None)
-    design = lagged(known, spread_sample(settled_times(values[:end], lags, 0.6), _MOST_ROWS), lags)
+    design = lagged(known, spread_sample(settled_times(values[:end], lags), _MOST_ROWS), lags)
     weights = by_order([(design.T @ design, len(design))], np.arange(lags + 1))[0]
     noise = np.std(design[:, -1] - design[:, :-1] @ weights)
     response = lfilter([1], np.r_[1, -weights[1:]], np.eye(1, steps)[0])

@@ -4,23 +4,25 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ergodica.arrays import FloatArray
-from ergodica.density.predictive import predictor_of
-from ergodica.density.result import Density
 from ergodica.errors import TooShortError
-from ergodica.forecasting.history import scored_times, vectors_ending_at
-from ergodica.forecasting.scoring import led_in
+from ergodica.forecasting.history import scored_times
 from ergodica.models.model import Model
-from ergodica.models.validation import spread_sample
+from ergodica.models.support import Support
 from ergodica.results import Result, result
 from ergodica.series.series import Series
+from ergodica.series.values import PARTS, spread_sample
 
-_MOST_FORECASTS = 4000
-_LEVELS = np.arange(1, 20) / 20
-_HARMLESS_GAP = 0.055  # whatever rounds to between 85% and 95%
-_BATCHES = 10
-_HEAP_SHARE = 0.01
+NOMINAL, HARMLESS_MISS = 0.9, 0.055
+"""The share that an interval should hold, and whatever rounds to between 85% and 95%."""
+
+TRAINING_SHARE = 0.7
+"""Of a series, to which a model is fitted so that the rest can test it."""
+
+LEAST_FORECASTS, _MOST_FORECASTS = 10, 4000
+_LEVELS = np.linspace(0, 1, 21)[1:-1]
 
 
 @result
@@ -50,46 +52,32 @@ class Calibration(Result):
         return {"level": self.levels, "coverage": self.coverage}
 
 
-def calibrate(source: Model | Density, series: Series, first: int) -> Calibration:
+def calibrate(model: Model, series: Series, first: int) -> Calibration:
     """Rank each value of a series from time `first` on, ten at least, within its own forecast."""
-    values = series.values
-    times = scored_times(source, values, "the unseen values")
-    times = spread_sample(times[times >= first], _MOST_FORECASTS)
-    if len(times) < _BATCHES:
+    values, times = scored_times(model, series.values, "the unseen values")
+    times = spread_sample(times[times >= first + len(values) - len(series.values)], _MOST_FORECASTS)
+    if len(times) < LEAST_FORECASTS:
         raise TooShortError("too few unseen values have a past")
-    if isinstance(source, Model):
-        ranks = source.ranks(*led_in(source, values, times)).ravel()
-    elif source.model is not None:
-        ranks = source.model.ranks(values, times).ravel()
-    else:
-        vectors = vectors_ending_at(source, values[:, 0], times)
-        outcomes = _spread_out(vectors[:, -1], source.edges, series.quality.rounding_step or 0.0)
-        ranks = predictor_of(source).cdf(vectors[:, :-1], outcomes)
+    # A law on cells gives a rounded or tied value's probability to the stretch around it.
+    supports = [
+        Support.of(channel) if channel.varies and not own.discrete else own
+        for own, channel in zip(model.supports, series.channels, strict=True)
+    ]
+    ranks = model.ranks(values, times, supports)[~np.isnan(values[times])]
     narrowest = np.abs(2 * ranks - 1)
-    inside = narrowest <= 0.9
-    # Misses come in spells, so batches of time may show more error than the binomial law.
-    batches = [batch.mean() for batch in np.array_split(inside, _BATCHES)]
-    error = math.sqrt(max(0.9 * 0.1 / len(inside), np.var(batches, ddof=1) / _BATCHES))
+    inside = narrowest <= NOMINAL
+    error = max(math.sqrt(NOMINAL * (1 - NOMINAL) / len(inside)), standard_error(inside))
     return Calibration(
         count=len(ranks),
         levels=_LEVELS,
         coverage=(narrowest <= _LEVELS[:, None]).mean(axis=1),
         coverage_90=float(inside.mean()),
         ranks=np.histogram(np.clip(ranks, 0, 1), 10, (0, 1))[0] / len(ranks),
-        agrees=bool(abs(inside.mean() - 0.9) <= max(_HARMLESS_GAP, 2.5 * error)),
+        agrees=bool(abs(inside.mean() - NOMINAL) <= max(HARMLESS_MISS, 2.5 * error)),
     )
 
 
-def _spread_out(values: FloatArray, edges: FloatArray, rounding_step: float) -> FloatArray:
-    """Spread rounded values over their step, and other heaps, such as zeros, over their cell.
-
-    A law on cells has no atoms, so it gives a tied value's probability to the stretch around it.
-    """
-    uniforms = np.random.default_rng(0).random(len(values))
-    if rounding_step:
-        return values + rounding_step * (uniforms - 0.5)
-    _, levels, counts = np.unique(values, return_inverse=True, return_counts=True)
-    heaped = counts[levels] > max(1, _HEAP_SHARE * len(values))
-    cells = np.searchsorted(edges[1:-1], values, side="right")
-    within = edges[cells] + uniforms * np.diff(edges)[cells]
-    return np.where(heaped & (values >= edges[0]) & (values <= edges[-1]), within, values)
+def standard_error(values: ArrayLike) -> float:
+    """Return that of the mean, from batches, because successive forecasts err alike."""
+    means = [batch.mean() for batch in np.array_split(values, min(PARTS, np.size(values)))]
+    return float(np.std(means, ddof=1) / np.sqrt(len(means)))

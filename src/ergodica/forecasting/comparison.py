@@ -66,12 +66,9 @@ def compare_histograms(values: FloatArray, runs: FloatArray, edges: FloatArray) 
     return _compared(shares, np.cumsum(shares, axis=1), _HARMLESS_HISTOGRAM_GAP)
 
 
-def correlation_steps(periods: FloatArray, spectrum: Comparison, longest: int) -> IntArray:
-    """Return lags, in steps, that span twice the slowest cycle of a series with this spectrum."""
-    power = spectrum.observed
-    # A cycle's band holds a good share of the variance, and far more than an octave slower.
-    peaks = (power > 0.1) & (power > 2 * np.append(power, [0, 0])[2:])
-    last = int(np.clip(max(2 * periods[peaks].max(initial=0), _LEAST_LAGS), 1, max(longest, 1)))
+def correlation_steps(period: int, longest: int) -> IntArray:
+    """Return lags, in steps, that span two periods of a series' main oscillation."""
+    last = int(np.clip(max(2 * period, _LEAST_LAGS), 1, max(longest, 1)))
     spaced = np.linspace(0, last, 3 * _LEAST_LAGS + 1).round().astype(np.int64)
     return np.union1d(spaced, np.arange(min(last, _LEAST_LAGS) + 1))
 

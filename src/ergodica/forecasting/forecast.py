@@ -1,4 +1,4 @@
-"""Forecasts: from a model by drawing paths, or from a density's cells by carrying their masses."""
+"""Forecasts, by drawing paths from a model."""
 
 from dataclasses import replace
 
@@ -6,31 +6,23 @@ import numpy as np
 
 from ergodica.arrays import FloatArray
 from ergodica.checks import MAX_CELLS, whole_number
-from ergodica.density.chain import chain_of
-from ergodica.density.predictive import first_step
-from ergodica.density.result import Density
-from ergodica.forecasting.history import (
-    as_history,
-    history_for,
-    last_past,
-    past_span,
-    predictor,
-    spread_over_samples,
-    without_last_gap,
-)
-from ergodica.forecasting.result import Forecast
+from ergodica.forecasting.history import Source, history_for, in_steps, model_of, series_for
+from ergodica.forecasting.result import MOST_PATHS, Forecast, by_step
 from ergodica.models.model import Model
-from ergodica.series.series import Data, Series
-from ergodica.tables.timeline import SECONDS
+from ergodica.models.runs import lasting_weights
+from ergodica.models.support import Support
+from ergodica.models.training import SCORED_STEPS
+from ergodica.series.series import Data
 
 _SAMPLES_KEPT = 500
-_NOTABLE_SPILL = 0.01
 _BINS = 100
-_OUTSIDE = "The history is outside the model's range, so this is an extrapolation."
+_FEWEST_PATHS = 100  # for a 90% interval
+# Each of these steps has as many paths as can be drawn that far, and so do those before it.
+_HORIZONS = (1, SCORED_STEPS // 4, SCORED_STEPS, 1000, 10_000, MAX_CELLS)
 
 
 def forecast(
-    density: Model | Density,
+    density: Source,
     history: Data | None = None,
     steps: int = 1,
     *,
@@ -39,21 +31,20 @@ def forecast(
     """Return the distribution of each of the next values after a history.
 
     Paths are drawn from the model, by a fixed and balanced design, so the same call gives the same
-    result. A density without a model carries its masses forward on its cells instead.
+    result, and a step's distribution does not depend on how many follow it.
 
     Args:
-        density: A model, or a density of order 1 or more, whose own model is used if it has one.
+        density: A model, or a density of order 1 or more.
         history: Samples up to now, oldest first; by default the model's own data. If they have
             times or dates, so does the forecast. For a density, also just the `order` values.
         steps: How far to look. A step is one sample, or for a density `density.delay` samples.
-        paths: How many to draw. By default from 100 to 4,000, fewer for a costly model or many
-            steps.
+        paths: How many to draw. By default 4,000, and down to 100 far ahead or for a large network.
 
     Returns:
         A `Forecast`, with `median`, `quantile(q)`, `interval`, `times` and `to_frame()`.
 
     Raises:
-        InputError: For a bad option, or a history with other channels than the model's.
+        InputError: For a bad option, or a history with other channels or another interval.
 
     Example:
         >>> import ergodica as eg
@@ -61,87 +52,100 @@ def forecast(
         >>> eg.forecast(eg.fit(x), x, steps=4).median.tolist()
         [1.0, 5.0, 2.0, 1.0]
     """
-    source = predictor(density)
-    model = source if isinstance(source, Model) else source.model
-    series = as_history(
-        source.data if history is None else history, model.channels if model else 1, "the history"
-    )
-    # A bare array has no clock. The model's interval holds for it, and its dates if it is its data.
-    timed = model if model and series.sample_interval is None else series
-    dated = timed is series or (model and np.array_equal(series.values, model.values, True))
-    if isinstance(source, Model):
-        values, missing, notes = history_for(source, series, "the history")
-        ahead = _from_model(source, values, steps, paths, 1, None)
-        kept = values[-min(_SAMPLES_KEPT, len(series.values) - missing) :]
+    model = model_of(density)
+    series = series_for(model, history, "the history")
+    values, missing, notes = history_for(model, series, "the history")
+    size = model.delay * model.channels
+    bins = _BINS if model.edges is None else len(model.edges) - 1
+    steps = whole_number("steps", steps, most=MAX_CELLS // max(2 * _FEWEST_PATHS * size, bins))
+    if paths is not None:
+        paths = whole_number("paths", paths, least=2, most=MAX_CELLS // (steps * size))
+    if model.edges is not None and (mass := model.members[0].masses(values, steps)) is not None:
+        ahead = Forecast(edges=model.edges, mass=mass, history=values, delay=model.delay)
     else:
-        values, missing, notes = without_last_gap(series.values)
-        ahead, kept = _from_density(source, values[:, 0], steps, paths)
-    if model and _other_clock(model, series):
-        notes += (
-            f"The history's samples are {series.sample_interval:g} {series.time_unit} apart, but "
-            f"the model was fitted to samples {model.sample_interval:g} {model.time_unit} apart.",
-        )
+        ahead = _by_paths(model, values, steps, paths)
+    # A bare array has no clock. The model's interval holds for it, and its dates if it is its data.
+    timed = model if series.sample_interval is None else series
+    dated = timed is series or np.array_equal(series.values, model.values, equal_nan=True)
+    given = in_steps(model, series.values)
+    kept = given[: len(given) - missing][-max(_SAMPLES_KEPT, model.memory) :]
     return replace(
         ahead,
-        history=(kept[:, 0] if series.columns == 1 else kept).copy(),
-        labels=model.labels if model else series.labels,
+        history=(kept[:, 0] if model.channels == 1 else kept).copy(),
+        labels=model.labels,
         sample_interval=timed.sample_interval,
         time_unit=timed.time_unit,
         end_time=timed.end_time if dated else None,
         skipped=missing,
-        notes=(*series.source_notes, *notes, *ahead.notes),
+        settings={"steps": steps, **ahead.settings},
+        notes=(*series.source_notes, *notes, *_notes(model, values[-1]), *ahead.notes),
     )
 
 
-def _other_clock(model: Model, series: Series) -> bool:
-    """Whether a history is known to be sampled otherwise than the model's data."""
-    if not (series.sample_interval and model.sample_interval):
-        return False
-    ours, theirs = (SECONDS.get(each.time_unit) for each in (model, series))
-    if not (ours and theirs):
-        ours = theirs = 1.0
-    return abs(series.sample_interval * theirs / (model.sample_interval * ours) - 1) > 0.05
-
-
-def _from_model(
-    model: Model,
-    history: FloatArray,
-    steps: int,
-    paths: int | None,
-    delay: int,
-    edges: FloatArray | None,
-) -> Forecast:
-    """Return the forecast of every `delay`-th sample, with masses on some edges or its own."""
-    size = delay * model.channels
-    bins = _BINS if edges is None else len(edges) - 1
-    steps = whole_number("steps", steps, most=MAX_CELLS // max(200 * size, bins))
-    if paths is None:
-        paths = model.affordable_paths(steps * delay, 100, 4000)
-    paths = whole_number("paths", paths, least=2, most=MAX_CELLS // (steps * size))
-    draws = model.paths(history, np.array([len(history)]), steps * delay, paths + paths % 2)[0]
-    draws = draws[:paths, delay - 1 :: delay]
-    supports = model.supports_after(history[-model.reach :])
-    every = [
-        _own_edges(draws[..., c], support.step, float(model.spreads[c])) if edges is None else edges
-        for c, support in enumerate(supports)
-    ]
-    mass = np.stack([_masses(draws[..., c], own) for c, own in enumerate(every)], axis=1)
-    one = model.channels == 1
+def _by_paths(model: Model, history: FloatArray, steps: int, count: int | None) -> Forecast:
+    early, paths, weights = _paths(model, history, steps, count)
+    supports, edges, masses = model.supports_after(history), [], []
+    for c, support in enumerate(supports):
+        blocks = [block[..., c] for block in by_step(early, paths)]
+        edges.append(_own_edges(blocks, support) if model.edges is None else model.edges)
+        masses.append(np.vstack([_masses(block, edges[-1]) for block in blocks]))
+    lost = sorted(
+        {model.members[i].name for i in np.flatnonzero((model.weights > 0) & (weights == 0))}
+    )
+    note = (
+        f"Past step {SCORED_STEPS}, the other laws stand in for those whose long runs are unlike "
+        f"the data: {', '.join(lost)}."
+    )
+    channels = 0 if model.channels == 1 else slice(None)
     return Forecast(
-        edges=every[0] if one else np.array(every),
-        mass=mass[:, 0] if one else mass,
+        edges=np.array(edges)[channels],
+        mass=np.stack(masses, axis=1)[:, channels],
         history=history,
-        delay=delay,
-        paths=np.ascontiguousarray(draws[..., 0] if one else draws),
+        delay=model.delay,
+        paths=np.ascontiguousarray(paths[..., channels]),
+        early_draws=tuple(np.ascontiguousarray(each[..., channels]) for each in early),
         discrete=tuple(support.discrete for support in supports),
-        settings={"steps": steps, "paths": paths},
-        notes=(_OUTSIDE,) * bool(model.is_outside(history[-1])),
+        settings={"paths": len(paths)},
+        notes=(note,) * bool(lost),
     )
 
 
-def _own_edges(draws: FloatArray, step: float, spread: float) -> FloatArray:
+def _paths(
+    model: Model, history: FloatArray, steps: int, stated: int | None
+) -> tuple[list[FloatArray], FloatArray, FloatArray]:
+    """Return the more numerous draws of the first steps, the whole paths, and their weights."""
+    lasts: dict[tuple[int, tuple[float, ...]], int] = {}
+    for horizon in _HORIZONS:
+        count = stated or model.affordable_paths(horizon * model.delay, _FEWEST_PATHS, MOST_PATHS)
+        weights = model.weights if horizon <= SCORED_STEPS else lasting_weights(model)
+        lasts[count, tuple(weights)] = min(horizon, steps)
+        if horizon >= steps:
+            break
+    blocks, first = [], 0
+    for (count, shares), last in lasts.items():
+        origin, samples = np.array([len(history)]), last * model.delay
+        drawn = model.paths(history, origin, samples, count + count % 2, np.array(shares))[0]
+        drawn = drawn[:count, model.delay - 1 :: model.delay]
+        blocks.append(drawn[:, first:])
+        first = last
+    return blocks[:-1], drawn, weights
+
+
+def _notes(model: Model, last: FloatArray) -> list[str]:
+    notes = []
+    if model.is_outside(last):
+        notes.append("The history is outside the model's range, so this is an extrapolation.")
+    if (classes := model.closed_classes) > 1:
+        notes.append(
+            f"The model has {classes} closed classes; the forecast stays in that of the history."
+        )
+    return notes
+
+
+def _own_edges(blocks: list[FloatArray], support: Support) -> FloatArray:
     """Return equal cells around the draws. On a lattice, each holds as many levels."""
-    low, high = float(draws.min()), float(draws.max())
+    low, high = float(min(map(np.min, blocks))), float(max(map(np.max, blocks)))
+    step, spread = support.step, support.spread
     width = max((high - low + step) / _BINS, 1e-9 * spread, 4 * float(np.spacing(max(-low, high))))
     width = step * np.ceil(width / step) if step else width
     return np.asarray(low - step / 2 + width * np.arange(_BINS + 1))
@@ -153,62 +157,4 @@ def _masses(draws: FloatArray, edges: FloatArray) -> FloatArray:
     cells = np.searchsorted(edges[1:-1], draws, side="right") + bins * np.arange(steps)
     return np.asarray(
         np.bincount(cells.ravel(), minlength=steps * bins).reshape(steps, bins) / count
-    )
-
-
-def _from_density(
-    density: Density, series: FloatArray, steps: int, paths: int | None
-) -> tuple[Forecast, FloatArray]:
-    """Return the forecast, and the (N, 1) history to keep with it."""
-    if density.model is None:
-        chain_of(density)
-    past = last_past(density, series, "the history")
-    if density.model is None:
-        ahead = _on_cells(density, past, steps)
-    else:
-        known = spread_over_samples(density, past)
-        ahead = _from_model(density.model, known, steps, paths, density.delay, density.edges)
-    if len(series) < past_span(density):
-        series = np.full(past_span(density), np.nan)
-        series[:: density.delay] = past
-    notes = ahead.notes
-    classes = density.closed_classes if density.model else len(chain_of(density).closed_classes)
-    if classes > 1:
-        notes += (
-            f"The model has {classes} closed classes; the forecast stays in that of the history.",
-        )
-    settings = {**ahead.settings, "order": density.order, "delay": density.delay}
-    kept = series[-max(_SAMPLES_KEPT, past_span(density)) :, None]
-    return replace(ahead, settings=settings, notes=notes), kept
-
-
-def _on_cells(density: Density, past: FloatArray, steps: int) -> Forecast:
-    """The first step is `conditional_density`; each later one is a pass over the occupied cells."""
-    chain = chain_of(density)
-    steps = whole_number("steps", steps, most=MAX_CELLS // chain.bins)
-    mass = np.empty((steps, chain.bins))
-    mass[0], entered, spill = first_step(density, past)
-    state_mass = np.bincount(entered, mass[0], len(chain.pasts))
-    for step in range(1, steps):
-        mass[step] = state_mass @ chain.draws
-        state_mass = state_mass @ chain.matrix
-
-    notes = []
-    cells = np.searchsorted(density.edges[1:-1], past, side="right")
-    if past.min() < density.edges[0] or past.max() > density.edges[-1]:
-        notes.append(_OUTSIDE)
-    elif chain.find(cells[None])[0] < 0:
-        notes.append("The model has no past like this one; the nearest ones stand in for it.")
-    if spill > _NOTABLE_SPILL:
-        notes.append(
-            f"The next value has a {spill:.0%} chance of falling beyond the model's range; "
-            "that is counted in the outermost cells."
-        )
-    return Forecast(
-        edges=density.edges,
-        mass=mass,
-        history=past,
-        delay=density.delay,
-        settings={"steps": steps},
-        notes=tuple(notes),
     )

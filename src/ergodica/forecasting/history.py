@@ -1,135 +1,176 @@
-"""The pasts and next values that a series offers to a model or a density."""
+"""The series that a model is given: matched to its channels and clock, and long enough."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+from scipy.signal import correlate
 
 from ergodica.arrays import FloatArray, IntArray
-from ergodica.density.result import Density
 from ergodica.errors import InputError, TooShortError
 from ergodica.models.model import Model
+from ergodica.models.runs import free_run
 from ergodica.models.validation import settled_times
-from ergodica.series.series import Data, Series
-from ergodica.series.values import vector_times
+from ergodica.series.series import Data, Series, default_labels
+from ergodica.series.values import bridged
+from ergodica.tables.columns import Column
+from ergodica.tables.samples import as_columns
+from ergodica.tables.timeline import SECONDS
+
+_SAME_CLOCK = 0.05  # the share by which intervals may differ, as the means of late stamps do
+_SEARCHED = 5000  # samples of a run, among which a short history finds its like
 
 
-def predictor(given: object) -> Model | Density:
-    """Refuse anything but a model or a density, such as the series itself."""
-    if not isinstance(given, Model | Density):
+@runtime_checkable
+class Source(Protocol):
+    """A model, or what holds one, as a density does."""
+
+    def as_model(self) -> Model:
+        """Return the model."""
+
+    def refit(self, values: FloatArray) -> Model:
+        """Return the model of other (N, k) values, fitted in the same way."""
+
+
+def model_of(source: object, *, dynamic: bool = True) -> Model:
+    """Return the model of a source. Refuse anything else, such as the series itself."""
+    if not isinstance(source, Source):
         raise InputError(
             "expected a Model or a Density, as fit and invariant_density return, "
-            f"not {type(given).__name__}"
+            f"not {type(source).__name__}"
         )
-    return given
+    if (model := source.as_model()).memory == 0 and dynamic:
+        raise InputError(
+            "a density of state vectors says where the system is, not where it goes next, and "
+            "gives only independent states; estimate the density of one column"
+        )
+    return model
 
 
-def as_history(data: Data, channels: int, name: str) -> Series:
-    """Return samples of so many channels. A lone number, or one state, is one sample."""
+def as_numbers(numbers: Data, name: str) -> FloatArray:
+    """Return one number or several as (n,). None is taken for a missing-value code."""
+    columns = as_columns(np.atleast_1d(numbers), name)  # type: ignore[arg-type]
+    if columns.shape[1] != 1:
+        raise InputError(f"{name} must be one column, not {columns.shape[1]}")
+    return columns[:, 0]
+
+
+def series_for(model: Model, data: Data | None, name: str) -> Series:
+    """Return data, by default the model's own, with the model's columns in the model's order."""
+    if data is None:
+        clock = model.sample_interval, model.time_unit, model.end_time
+        return Series(model.values, model.labels, *clock)
     if np.isscalar(data) or getattr(data, "ndim", None) == 0:
         data = np.atleast_1d(np.asarray(data))
-    series = Series.of(data, name).require_even()
-    if series.values.shape == (channels, 1) and channels > 1:
-        series = Series.of(series.values.T)
-    if series.columns != channels:
-        wanted = "be one column" if channels == 1 else f"have the model's {channels} columns"
+    series = Series.with_holes(data, name).require_even()
+    if series.values.shape == (model.channels, 1) and model.channels > 1:  # one state
+        series = Series.with_holes(series.values.T)
+    if series.columns != model.channels:
+        wanted = (
+            f"have the model's {model.channels} columns" if model.channels > 1 else "be one column"
+        )
         raise InputError(f"{name} must {wanted}, not {series.columns}")
-    return series
+    _check_clock(model, series, name)
+    order = _matching_columns(model, series, name)
+    return replace(series, values=series.values[:, order], labels=model.labels)
 
 
-def as_values(data: Data, name: str) -> FloatArray:
-    """Return a scalar series, or a lone number, as (N,)."""
-    return as_history(data, 1, name).values[:, 0]
+def _check_clock(model: Model, series: Series, name: str) -> None:
+    if not (series.sample_interval and model.sample_interval):
+        return
+    lengths = {**SECONDS, "weekday": SECONDS["day"], "year": 365.25 * SECONDS["day"]}
+    ours, theirs = (lengths.get(each.time_unit) for each in (model, series))
+    ratio = (
+        series.sample_interval / model.sample_interval * (theirs / ours if ours and theirs else 1)
+    )
+    if abs(ratio - 1) > _SAME_CLOCK:
+        raise InputError(
+            f"the samples of {name} are {series.sample_interval:g} {series.time_unit} apart, but "
+            f"the model was fitted to samples {model.sample_interval:g} {model.time_unit} apart; "
+            "bring them to its interval, or fit another model"
+        )
 
 
-def model_values(model: Model, series: Series) -> FloatArray:
-    """Return (N, k) samples in the model's order of columns, with missing-value codes as gaps."""
-    values = series.values
-    if series.labels != model.labels and sorted(series.labels) == sorted(set(model.labels)):
-        values = values[:, [series.labels.index(label) for label in model.labels]]
-    # Whether a value is a code is costly to find out, and one within the range seen is none.
-    if model.is_outside(values).any() and series.quality.codes:
-        values = np.where(np.isnan(series.values), np.nan, values)
-    return values
+def _matching_columns(model: Model, series: Series, name: str) -> list[int]:
+    """Match by name, in any letter case. Only a lone column, or unnamed ones, go by position."""
+    ours, theirs = ([Column(np.empty(0), each) for each in x.labels] for x in (model, series))
+    wanted, given = ([column.name.casefold() for column in each] for each in (ours, theirs))
+    order = list(range(model.channels))
+    named = len(order) > 1 and default_labels(len(order)) not in (model.labels, series.labels)
+    if wanted != given and sorted(given) == sorted(set(wanted)):
+        order = [given.index(each) for each in wanted]
+    elif wanted != given and named:
+        raise InputError(
+            f"{name} has the columns {', '.join(series.labels)}, but the model has "
+            f"{', '.join(model.labels)}; rename them, or pass bare values in the model's order"
+        )
+    for own, position in zip(ours, order, strict=True):
+        if own.unit and theirs[position].unit not in ("", own.unit):
+            units = f"{theirs[position].unit}, but the model's is in {own.unit}"
+            raise InputError(f"in {name}, {theirs[position].name} is in {units}")
+    return order
 
 
 class History(NamedTuple):
-    """The (N, k) past that a forecast starts from, the gap after it, and what was noticed."""
+    """The (N, k) past that paths start from, the gap after it, and what was noticed."""
 
     values: FloatArray
     missing: int
     notes: tuple[str, ...]
 
 
-def without_last_gap(values: FloatArray) -> History:
-    """Return (N, k) samples up to their last known one."""
-    known = np.flatnonzero(~np.isnan(values[:, 0]))
-    missing = len(values) - 1 - int(known[-1]) if len(known) else 0
-    note = f"The history ends in a gap of {missing:,}; steps count from its last known value."
-    return History(values[: len(values) - missing], missing, (note,) * (missing > 0))
-
-
-def history_for(model: Model, data: Data, name: str) -> History:
+def history_for(model: Model, series: Series, name: str) -> History:
     """Return a history as a model needs it: with no gap at its end, and long enough."""
-    series = as_history(data, model.channels, name)
-    values, missing, notes = without_last_gap(model_values(model, series))
-    if np.isnan(values).all():
-        raise TooShortError(f"{name} must hold at least one value")
-    values = values[np.isfinite(values[:, 0]).argmax() :]
-    if len(values) < model.memory:
-        notes += (
+    values, order = in_steps(model, series.values), model.memory // model.delay
+    if np.isnan(values).all(axis=0).any():
+        raise TooShortError(f"{name} must hold at least one value of each column")
+    known = np.flatnonzero(~np.isnan(values).all(axis=1))
+    values, missing = values[known[0] : known[-1] + 1], len(values) - 1 - int(known[-1])
+    notes = [f"The history ends in a gap of {missing:,}; steps count from its last known value."]
+    notes *= missing > 0
+    if len(values) <= (order - 1) * model.delay:
+        notes.append(
             f"The model remembers {model.memory:,} samples and was given {len(values):,}; the most "
-            "similar stretch of its own data stands in for the rest.",
+            "similar stretch of a simulated run stands in for the rest."
         )
-        values = model.with_whole_past(values)
-    return History(values, missing, notes)
+        values = np.vstack((_lead_in(model, values), values))
+    return History(values, missing, (*series.omissions, *notes))
 
 
-def scored_times(source: Model | Density, values: FloatArray, name: str) -> IntArray:
-    """Return the times of the (N, k) values that have enough of a past to be scored."""
-    if isinstance(source, Density):
-        times = vector_times(values, source.order + 1, source.delay) + source.order * source.delay
-        needed = f"{past_span(source) + source.delay:,} values without a gap, for {_shape(source)}"
-    else:
-        times, needed = settled_times(values[:, 0], source.memory, 0.5), "2 values without a gap"
-    if len(times) == 0:
-        raise TooShortError(f"{name} must hold {needed}")
-    return times
+def in_steps(model: Model, values: FloatArray) -> FloatArray:
+    """Return a history with a row for each sample. Exactly one past has its values a step apart."""
+    if model.delay == 1 or len(values) * model.delay != model.memory:
+        return values
+    samples = np.full((model.memory - model.delay + 1, 1), np.nan)
+    samples[:: model.delay] = values
+    return samples if np.isnan(values).any() else bridged(samples[:, 0])[:, None]
 
 
-def vectors_ending_at(density: Density, values: FloatArray, times: IntArray) -> FloatArray:
-    """Return the past of each time of an (N,) series with its value, as (n, order + 1)."""
-    return np.asarray(values[times[:, None] + density.delay * np.arange(-density.order, 1)])
+def scored_times(model: Model, values: FloatArray, name: str) -> tuple[FloatArray, IntArray]:
+    """Return (N, k) values, led in if need be, and the times of those that have a past."""
+    if len(times := settled_times(np.fmax.reduce(values, axis=1), model.memory)) == 0:
+        raise TooShortError(f"{name} must hold 2 values without a gap")
+    if times[0] >= model.memory:
+        return values, times
+    lead = _lead_in(model, values[: times[0]])
+    return np.vstack((lead, values)), times + len(lead)
 
 
-def last_past(density: Density, history: FloatArray, name: str) -> FloatArray:
-    """Return the `order` values, one step apart, with which a history ends.
-
-    A history of exactly `order` values is that past itself, whatever the delay.
-    """
-    span = density.order if len(history) == density.order else past_span(density)
-    recent = history[-span:]
-    if len(recent) < span or np.isnan(recent).any():
-        raise TooShortError(
-            f"{name} must end with {past_span(density):,} value{'s' * (span > 1)} without a gap, "
-            f"for {_shape(density)}"
+def _lead_in(model: Model, start: FloatArray) -> FloatArray:
+    """Return the past of that stretch of a run which is most like some (n, k) first values."""
+    run = free_run(
+        model, min(_SEARCHED, len(model.data)) + 2 * model.memory, np.random.default_rng(0)
+    )
+    lows = np.array([support.seen[0] for support in model.supports])
+    with np.errstate(over="ignore"):
+        pattern, searched = (
+            np.clip((each - lows) / model.spreads, -1e30, 1e30)
+            for each in (start, run[model.memory :])
         )
-    return recent if span == density.order else recent[:: density.delay]
-
-
-def spread_over_samples(density: Density, past: FloatArray) -> FloatArray:
-    """Return a density's past as a history for its model, as (order * delay, 1).
-
-    The model's chain through these values is the density's; the others only fill the samples
-    between.
-    """
-    times = density.delay * np.arange(1, density.order + 1) - 1
-    return np.interp(np.arange(density.order * density.delay), times, past)[:, None]
-
-
-def past_span(density: Density) -> int:
-    """Return the number of samples that one past covers."""
-    return (density.order - 1) * density.delay + 1
-
-
-def _shape(density: Density) -> str:
-    return f"a model of order {density.order} and delay {density.delay}"
+    known = (~np.isnan(pattern)).astype(np.float64)
+    distances = correlate(searched**2, known, "valid") - 2 * correlate(
+        searched, np.nan_to_num(pattern), "valid"
+    )
+    match = model.memory + int(distances[:, 0].astype(np.float32).argmin())
+    shift = np.nan_to_num(start[0] - run[match]) if model.wanders else 0.0
+    return np.asarray(run[:match][-model.reach :] + shift)

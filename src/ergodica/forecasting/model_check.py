@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray, stretches
-from ergodica.density.estimate import refit
-from ergodica.density.result import Density
-from ergodica.density.walk import Walker
 from ergodica.errors import InputError, TooShortError
-from ergodica.forecasting.calibration import Calibration, calibrate
+from ergodica.forecasting.calibration import (
+    LEAST_FORECASTS,
+    NOMINAL,
+    TRAINING_SHARE,
+    Calibration,
+    calibrate,
+)
 from ergodica.forecasting.comparison import (
     Comparison,
     alike_rows,
@@ -20,19 +23,17 @@ from ergodica.forecasting.comparison import (
     compare_spectra,
     correlation_steps,
 )
-from ergodica.forecasting.history import as_history, model_values, predictor
-from ergodica.models.fitting import fit
+from ergodica.forecasting.history import Source, model_of, series_for
 from ergodica.models.model import Model
-from ergodica.models.runs import Runner
+from ergodica.models.runs import free_run
+from ergodica.models.validation import settled_times
 from ergodica.results import Result, result
+from ergodica.series.channel import Channel
 from ergodica.series.series import Data, Series
-from ergodica.series.values import standardise, vector_times
+from ergodica.series.values import PARTS, standardise
 
 _FEWEST_RUNS, _MOST_RUNS = 20, 100
-_SHORTEST_RUN, _LONGEST_RUN = 1000, 10_000
-_MOST_STRAYS = 500  # each takes about a millisecond
-_TRAINING_SHARE = 0.6
-_LEAST_FORECASTS = 10
+_LONGEST_RUN = 5000
 _BY_CHANCE = "which can be chance in a series of this length"
 
 
@@ -47,7 +48,7 @@ class ModelCheck(Result):
             spectrum and the asymmetry in time.
         edges: The histogram's edges, in the data's units.
         histogram: The share of values in each bar.
-        lags: In samples, from 0 to twice the slowest cycle.
+        lags: In samples, from 0 to twice the main period.
         autocorrelation: At those lags.
         calibration: None if too few values could be held out.
         periods: In samples, the middles of bands an octave wide.
@@ -89,12 +90,12 @@ class ModelCheck(Result):
         return calibrated and all(each.agrees for each in self.comparisons)
 
 
-def check_model(density: Model | Density, data: Data | None = None) -> ModelCheck:
+def check_model(density: Source, data: Data | None = None) -> ModelCheck:
     """Compare a model's runs with a series, and test its forecasts on values it has not seen.
 
-    The histogram, the autocorrelation over the slowest cycle, the spectrum and the asymmetry in
+    The histogram, the autocorrelation over two main periods, the spectrum and the asymmetry in
     time are set against those of 20 to 100 runs. For the training series, the forecasts come from
-    the same estimator refitted on the first 60%.
+    the same estimator refitted on the first 70%.
 
     Args:
         density: A model, or a density of order 1 or more.
@@ -115,19 +116,17 @@ def check_model(density: Model | Density, data: Data | None = None) -> ModelChec
         >>> eg.check_model(model).passed, eg.check_model(model, np.cumsum(x)).passed
         (True, False)
     """
-    source = predictor(density)
-    channels = source.channels if isinstance(source, Model) else 1
-    series = as_history(source.data if data is None else data, channels, "the data")
-    if isinstance(source, Model):
-        series = Series(model_values(source, series), source.labels)
-    if len(_forecast_times(source, series.values)) < _LEAST_FORECASTS:
-        needed = _lead(source) + _LEAST_FORECASTS
+    model = model_of(density)
+    series = series_for(model, data, "the data")
+    times = settled_times(np.fmax.reduce(series.values, axis=1), model.memory)
+    if len(times) < LEAST_FORECASTS:
+        needed = model.memory + LEAST_FORECASTS
         raise TooShortError(f"checking this model needs {needed:,} values without a gap")
-    if series.quality.constant:
+    if not all(channel.varies for channel in series.channels):
         raise InputError(f"the data are constant: all {series.quality.count:,} values are the same")
-    check = check_runs(source, series)
+    check = replace(check_runs(model, series), notes=series.omissions)
     try:
-        tested, first = _model_and_first_unseen(source, series.values)
+        tested, first = _model_and_first_unseen(density, series.values, times)
         return with_calibration(check, calibrate(tested, series, first))
     except InputError as error:
         return with_calibration(check, str(error))
@@ -143,41 +142,24 @@ def with_calibration(check: ModelCheck, calibration: Calibration | str) -> Model
     return replace(check, calibration=found, conclusions=conclusions)
 
 
-def check_runs(source: Model | Density, series: Series) -> ModelCheck:
+def check_runs(model: Model, series: Series) -> ModelCheck:
     """Return the check of a model's runs alone."""
-    generator, values = np.random.default_rng(0), series.values
-    step, delay, differenced = series.quality.rounding_step or 0.0, 1, False
-    if isinstance(source, Model):
-        runs, differenced = _runs_of(source, len(values), generator), source.wanders
-        steps = [support.step for support in source.supports]
-    else:
-        walker, delay, steps = Walker(source, generator), source.delay, [step]
-        runs = np.empty((_MOST_RUNS, min(max(len(values) // delay, 2), _LONGEST_RUN), 1))
-        for run in runs:
-            walker.run(run[:, 0])
-        # The density's values fill each rounding step, so the data's must too.
-        values = values + step * generator.uniform(-0.5, 0.5, values.shape)
-    if differenced:
-        values, runs = np.diff(values, axis=0), np.diff(runs, axis=1)
-    checks = [
-        _check_channel(values[:, c], np.ascontiguousarray(runs[..., c]), step, delay, differenced)
-        for c, step in enumerate(steps)
-    ]
+    generator, delay = np.random.default_rng(0), model.delay
+    length = min(max(len(series.values) // delay, 2), _LONGEST_RUN) * delay
+    count = model.affordable_paths(length // PARTS, _FEWEST_RUNS, _MOST_RUNS)
+    runs = np.array([free_run(model, length, generator)[delay - 1 :: delay] for _ in range(count)])
+    checks = []
+    for c, (channel, support) in enumerate(zip(series.channels, model.supports, strict=True)):
+        values, own = channel.values, np.ascontiguousarray(runs[..., c])
+        if not support.discrete:  # the runs fill each rounding step, so the data must too
+            values = values + channel.step * generator.uniform(-0.5, 0.5, len(values))
+        if model.wanders:
+            values, own = values[delay:] - values[:-delay], np.diff(own)
+        checks.append(_check_channel(values, own, channel.step, delay, model.wanders))
     faults = [
         sum(2 * (not each.agrees) + (not each.close) for each in one.comparisons) for one in checks
     ]
     return replace(checks[int(np.argmax(faults))], channel=int(np.argmax(faults)))
-
-
-def _runs_of(model: Model, length: int, generator: np.random.Generator) -> FloatArray:
-    """Return (runs, steps, k) values: fewer and shorter runs of a model that keeps straying."""
-    runner, length = Runner(model, generator), min(length, _LONGEST_RUN // 2)
-    first = runner.run(length)
-    count = model.affordable_paths(length // 8, _FEWEST_RUNS, _MOST_RUNS)
-    affordable = _MOST_STRAYS * length // (runner.strays + 1)
-    count = max(min(count, affordable // length), _FEWEST_RUNS)
-    length = min(length, max(affordable // count, _SHORTEST_RUN))
-    return np.array([first[:length], *(runner.run(length) for _ in range(count - 1))])
 
 
 def _check_channel(
@@ -189,12 +171,14 @@ def _check_channel(
     edges = bar_edges(values[~np.isnan(values)], step)
     histogram = compare_histograms(values, runs, edges)
     scaled, centre, scale = standardise(values[:, None])
-    values, runs = scaled[:, 0], np.clip((runs - centre) / scale, -1e9, 1e9)
+    values, runs = scaled[:, 0], np.clip((runs - centre) / scale, -1e30, 1e30)
     longest = max(stretch.stop - stretch.start for stretch in stretches(values))
     last = np.flatnonzero(~np.isnan(values))[-1]
     rows = alike_rows(values[last % delay : last + 1 : delay], runs)
     periods, spectrum = compare_spectra(rows)
-    steps = correlation_steps(periods, spectrum, min(longest // (4 * delay), runs.shape[1] - 1))
+    steps = correlation_steps(
+        (Channel(values).period or 0) // delay, min(longest // (4 * delay), runs.shape[1] - 1)
+    )
     autocorrelation = compare_correlations(values, runs, steps, delay)
     window = round(2 * periods[spectrum.observed.argmax()])
     lags, asymmetry, amplitude = compare_asymmetries(rows, window)
@@ -221,35 +205,23 @@ def _check_channel(
     )
 
 
-def _lead(source: Model | Density) -> int:
-    """The samples that must come before a value for it to be forecast."""
-    return 1 if isinstance(source, Model) else source.order * source.delay
-
-
-def _forecast_times(source: Model | Density, values: FloatArray) -> IntArray:
-    return vector_times(values, 2, _lead(source)) + _lead(source)
-
-
 def _model_and_first_unseen(
-    source: Model | Density, values: FloatArray
-) -> tuple[Model | Density, int]:
+    source: Source, values: FloatArray, times: IntArray
+) -> tuple[Model, int]:
     """Return a model, and the time from which it has not seen the (N, k) values."""
-    shared = min(len(values), len(source.data))
-    given, trained = values[:shared], source.data[:shared].reshape(shared, -1)
+    model = source.as_model()
+    shared = min(len(values), len(model.data))
+    given, trained = values[:shared], model.values[:shared]
     # The estimator may have turned some values into gaps.
     compared = ~np.isnan(given) & ~np.isnan(trained)
     if not compared.any() or (given != trained)[compared].any():
-        return source, 0
-    times = _forecast_times(source, values)
-    if np.count_nonzero(times >= shared) >= _LEAST_FORECASTS:
-        return source, shared
-    held_out = times[round(_TRAINING_SHARE * len(times)) :]
-    if len(held_out) < _LEAST_FORECASTS:
+        return model, 0
+    if np.count_nonzero(times >= shared) >= LEAST_FORECASTS:
+        return model, shared
+    held_out = times[round(TRAINING_SHARE * len(times)) :]
+    if len(held_out) < LEAST_FORECASTS:
         raise TooShortError("the series is too short to hold values out")
-    first = int(held_out[0])
-    if isinstance(source, Density):
-        return refit(source, values[:first, 0]), first
-    return fit(values[:first], memory=source.settings.get("stated_memory")), first
+    return source.refit(values[: held_out[0]]), int(held_out[0])
 
 
 def _on_histogram(histogram: Comparison, what: str) -> str:
@@ -306,7 +278,7 @@ def _on_forecasts(calibration: Calibration) -> str:
     if calibration.agrees:
         verdict = "are well calibrated" if calibration.count >= 100 else "show no clear fault"
     else:
-        verdict = "are too confident" if calibration.coverage_90 < 0.9 else "are too cautious"
+        verdict = "are too confident" if calibration.coverage_90 < NOMINAL else "are too cautious"
     return (
         f"Forecasts {verdict}: their 90% intervals held {calibration.coverage_90:.0%} of "
         f"{calibration.count:,} unseen values."

@@ -8,6 +8,7 @@ from ergodica.arrays import FloatArray, IntArray
 
 # The probability that a peak must hold above the pass which joins it to another.
 _LEAST_EXCESS = 0.02
+_TAIL = 0.005  # of the draws at either end, which would stretch the histogram
 
 
 @dataclass
@@ -56,7 +57,7 @@ def peak_cells(mass: FloatArray, widths: FloatArray, excess: float = _LEAST_EXCE
 
 def modes_of_draws(draws: FloatArray) -> FloatArray:
     """Return the distinct peaks of the law behind some draws, highest first."""
-    low, high = np.quantile(draws, [0.005, 0.995])
+    low, high = np.quantile(draws, [_TAIL, 1 - _TAIL])
     bins = round(2 * len(draws) ** (1 / 3))  # Rice's rule
     inner = draws[(draws >= low) & (draws <= high)]
     if low == high or len(inner) == 0:
@@ -66,5 +67,5 @@ def modes_of_draws(draws: FloatArray) -> FloatArray:
         cells = np.minimum(((inner - low) / (high - low) * bins).astype(np.int64), bins - 1)
     mass = np.bincount(cells) / len(inner)
     # The tallest of some bars of equal height stands about two standard errors above the rest.
-    peaks = peak_cells(mass, np.ones(len(mass)), max(_LEAST_EXCESS, 1.2 / np.sqrt(len(draws))))
+    peaks = peak_cells(mass, np.ones(len(mass)), max(_LEAST_EXCESS, 2 / np.sqrt(len(draws))))
     return np.array([np.quantile(inner[cells == peak], 0.5, method="lower") for peak in peaks])

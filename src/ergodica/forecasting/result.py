@@ -1,6 +1,6 @@
 """Whole distributions of the values ahead."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError
-from ergodica.forecasting.history import as_values
-from ergodica.forecasting.modes import modes_of_draws, peak_cells
+from ergodica.forecasting.history import as_numbers
+from ergodica.forecasting.modes import modes_of_draws
 from ergodica.results import Result, result
 from ergodica.tables.timeline import times_after
+
+MOST_PATHS = 4000
+"""Enough for the 0.1% quantile."""
 
 _TABULATED = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
 
@@ -28,8 +31,9 @@ class Forecast(Result):
         mass: (steps, bins) probabilities, or (steps, k, bins); each row sums to 1.
         history: The last samples before the forecast, oldest first, one sample apart.
         delay: Samples in one step: 1 for a model.
-        paths: (paths, steps) equally likely futures, which give the mean, quantiles and modes.
-            None for a density without a model, whose cells give them.
+        paths: (paths, steps) equally likely futures, each over all the steps. None if the masses
+            are exact, as those of a chain on cells are.
+        early_draws: More draws of the first steps than there are paths; see `draws`.
         discrete: For each channel, whether it takes separate values, such as whole numbers.
         labels: Each channel's name, with its unit.
         sample_interval: The time between samples, if known.
@@ -43,6 +47,7 @@ class Forecast(Result):
     history: FloatArray
     delay: int
     paths: FloatArray | None = None
+    early_draws: tuple[FloatArray, ...] = ()
     discrete: tuple[bool, ...] = (False,)
     labels: tuple[str, ...] = ("x",)
     sample_interval: float | None = None
@@ -52,7 +57,7 @@ class Forecast(Result):
 
     headline = ("steps", "delay", "mean")
     derived = ("steps", "times", "mean", "median", "interval", "modes")
-    bulky = ("paths",)
+    bulky = ("paths", "early_draws")
 
     def validate(self) -> None:
         """Refuse arrays that do not fit together."""
@@ -66,21 +71,17 @@ class Forecast(Result):
             np.isfinite(self.edges).all() and (self.edges[..., 1:] > self.edges[..., :-1]).all()
         ):
             raise ValueError("the edges must be finite and rise")
-        shares = ((self.mass >= 0) & (self.mass <= 1 + 1e-6)).all()
+        shares = ((self.mass >= 0) & (self.mass < 2)).all()
         if not (shares and np.allclose(self.mass.sum(axis=-1), 1)):
             raise ValueError("each step's masses must be shares of 1")
         if {len(self.discrete), len(self.labels)} != set(channels or (1,)):
             raise ValueError("each channel needs a label")
-        if self.paths is None and not channels:
-            return
-        if (
-            self.paths is None
-            or self.paths.shape[1:] != self.mass.shape[:-1]
-            or not self.paths.size
+        if not all(block.size and block.shape[2:] == channels for block in self.draws) or (
+            sum(block.shape[1] for block in self.draws) != self.steps
         ):
-            raise ValueError("each path needs a value for each step")
-        if not np.isfinite(self.paths).all():
-            raise ValueError("the paths must be finite")
+            raise ValueError("each step needs draws")
+        if not all(np.isfinite(block).all() for block in self.draws):
+            raise ValueError("the draws must be finite")
 
     @property
     def steps(self) -> int:
@@ -95,9 +96,7 @@ class Forecast(Result):
     @property
     def mean(self) -> FloatArray:
         """The (steps,) expected values. Between two modes, the mean may itself be unlikely."""
-        if self.paths is not None:
-            return np.asarray((self.paths / len(self.paths)).sum(axis=0))
-        return np.asarray((self.mass * self._centres).sum(axis=1))
+        return np.concatenate([(block / len(block)).sum(axis=0) for block in self.draws])
 
     @property
     def median(self) -> FloatArray:
@@ -112,25 +111,41 @@ class Forecast(Result):
     @cached_property
     def modes(self) -> tuple[Any, ...]:
         """For each step, the values at the distinct peaks of its density, highest first."""
+        steps = (step for block in self.draws for step in np.moveaxis(block, 0, -1))
+        return tuple(
+            modes_of_draws(step) if step.ndim == 1 else tuple(map(modes_of_draws, step))
+            for step in steps
+        )
+
+    @cached_property
+    def draws(self) -> list[FloatArray]:
+        """All that is known of each step: equally likely values, as (n, some steps) blocks."""
         if self.paths is None:
-            widths = np.diff(self.edges)
-            widths /= widths.max()
-            return tuple(self._centres[peak_cells(mass, widths)] for mass in self.mass)
-        if self.paths.ndim == 2:
-            return tuple(map(modes_of_draws, self.paths.T))
-        return tuple(tuple(map(modes_of_draws, step)) for step in self.paths.transpose(1, 2, 0))
+            return [self._quantiles_of_mass((np.arange(MOST_PATHS) + 0.5) / MOST_PATHS)]
+        return by_step(self.early_draws, self.paths)
+
+    def _quantiles_of_mass(self, shares: FloatArray) -> FloatArray:
+        quantiles = np.empty((len(shares), self.steps))
+        for step, mass in enumerate(self.mass):
+            cells = np.flatnonzero(mass)
+            below = np.append(0, np.cumsum(mass[cells]))
+            found = np.clip(np.searchsorted(below, shares) - 1, 0, len(cells) - 1)
+            cell = cells[found]
+            within = np.minimum(shares - below[found], mass[cell]) / mass[cell]
+            quantiles[:, step] = self.edges[cell] + within * np.diff(self.edges)[cell]
+        return quantiles
 
     def quantile(self, q: ArrayLike) -> FloatArray:
         """Return the values below which a share q falls: (steps,), or (len(q), steps)."""
-        shares = as_values(q, "q")
+        shares = as_numbers(q, "q")
         if not ((shares >= 0) & (shares <= 1)).all():
             raise InputError("q must be from 0 to 1")
         if self.paths is None:
-            quantiles = self._quantiles_on_cells(shares)
+            quantiles = self._quantiles_of_mass(shares)
         else:
-            by_channel = self.paths.reshape(len(self.paths), self.steps, -1)
-            quantiles = quantiles_of(by_channel, shares, self.discrete)
-            quantiles = quantiles.reshape(len(shares), *self.paths.shape[1:])
+            blocks = (block.reshape(*block.shape[:2], -1) for block in self.draws)
+            quantiles = np.hstack([quantiles_of(block, shares, self.discrete) for block in blocks])
+        quantiles = quantiles.reshape(len(shares), *self.mass.shape[:-1])
         return quantiles[0] if np.ndim(q) == 0 else quantiles
 
     def table(self) -> Mapping[str, Any]:
@@ -143,20 +158,10 @@ class Forecast(Result):
         figures = (self.mean, *self.quantile(list(_TABULATED.values())))
         return columns | dict(zip(("mean", *_TABULATED), map(np.ravel, figures), strict=True))
 
-    def _quantiles_on_cells(self, shares: FloatArray) -> FloatArray:
-        quantiles = np.empty((len(shares), self.steps))
-        for step, mass in enumerate(self.mass):
-            cells = np.flatnonzero(mass)
-            below = np.append(0, np.cumsum(mass[cells]))
-            found = np.clip(np.searchsorted(below, shares) - 1, 0, len(cells) - 1)
-            cell = cells[found]
-            within = np.minimum(shares - below[found], mass[cell]) / mass[cell]
-            quantiles[:, step] = self.edges[cell] + within * np.diff(self.edges)[cell]
-        return quantiles
 
-    @property
-    def _centres(self) -> FloatArray:
-        return self.edges[:-1] / 2 + self.edges[1:] / 2
+def by_step(early: Sequence[FloatArray], paths: FloatArray) -> list[FloatArray]:
+    """Return blocks of draws for successive steps: the early ones, and the rest of the paths."""
+    return [*early, paths[:, sum(block.shape[1] for block in early) :]]
 
 
 def quantiles_of(draws: FloatArray, shares: FloatArray, discrete: tuple[bool, ...]) -> FloatArray:

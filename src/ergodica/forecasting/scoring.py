@@ -1,30 +1,22 @@
 """How well a model predicts a series, and the density that it gives the next value."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ergodica.arrays import FloatArray, IntArray
-from ergodica.density.chain import as_density
-from ergodica.density.predictive import predictor_of
-from ergodica.density.result import Density
-from ergodica.errors import InputError
+from ergodica.arrays import FloatArray
+from ergodica.errors import InputError, warn_of
 from ergodica.forecasting.history import (
-    as_history,
-    as_values,
-    last_past,
-    model_values,
-    predictor,
+    Source,
+    as_numbers,
+    history_for,
+    model_of,
     scored_times,
-    spread_over_samples,
-    vectors_ending_at,
+    series_for,
 )
-from ergodica.models.model import Model
 from ergodica.series.series import Data
 
 
-def log_score(density: Model | Density, held_out: Data) -> float:
+def log_score(density: Source, held_out: Data) -> float:
     """Return the mean of ln p(next | past) over a series, in nats, with p per unit of the data.
 
     Higher is better. p is a proper density, positive everywhere, so the score is finite and can be
@@ -32,7 +24,7 @@ def log_score(density: Model | Density, held_out: Data) -> float:
     rounded or tied value gets its probability over the width of its interval.
 
     Args:
-        density: A model, or a density, whose own model is used if it has one.
+        density: A model, or a density.
         held_out: Samples, with NaN for gaps. Those with a whole past are scored: the model's
             `memory`, or a shorter one if that would leave out more than half of them.
 
@@ -40,6 +32,7 @@ def log_score(density: Model | Density, held_out: Data) -> float:
         The score, in nats a value.
 
     Raises:
+        InputError: For other channels or another interval than the model's.
         TooShortError: If no value has a past.
 
     Example:
@@ -49,31 +42,13 @@ def log_score(density: Model | Density, held_out: Data) -> float:
         >>> round(eg.log_score(eg.fit(x[:500]), x[500:]), 1)  # -ln(2πe) / 2
         -1.4
     """
-    source, name = predictor(density), "the held-out series"
-    if isinstance(source, Model):
-        values = model_values(source, as_history(held_out, source.channels, name))
-        values, times = led_in(source, values, scored_times(source, values, name))
-        return float(source.log_densities(values, times, values[times]).mean())
-    values = as_values(held_out, name)[:, None]
-    if source.model is not None:
-        times = scored_times(source, values, name)
-        return float(source.model.log_densities(values, times, values[times]).mean())
-    on_cells = predictor_of(source)
-    vectors = vectors_ending_at(source, values[:, 0], scored_times(source, values, name))
-    densities = on_cells.pdf(vectors[:, :-1], vectors[:, -1])
-    return float(np.log(densities).mean()) - math.log(on_cells.chain.unit)
-
-
-def led_in(model: Model, values: FloatArray, times: IntArray) -> tuple[FloatArray, IntArray]:
-    """Return (N, k) values and times in them, with a stand-in past if the first needs one."""
-    if times[0] >= model.memory:
-        return values, times
-    longer = model.with_whole_past(values[: times[0]])
-    return np.vstack((longer, values[times[0] :])), times + len(longer) - times[0]
+    model, name = model_of(density), "the held-out series"
+    values, times = scored_times(model, series_for(model, held_out, name).warn().values, name)
+    return float(model.log_densities(values, times, values[times]).mean())
 
 
 def conditional_density(
-    density: Density, history: Data, *, at: ArrayLike | None = None
+    density: Source, history: Data, *, at: ArrayLike | None = None
 ) -> FloatArray:
     """Return p(next | past), per unit of the data. It is the density that `log_score` scores.
 
@@ -92,7 +67,7 @@ def conditional_density(
         The density at each of those values.
 
     Raises:
-        InputError: For a density of state vectors, or a history without a whole past.
+        InputError: For a density of state vectors, or an empty history.
 
     Example:
         >>> import numpy as np
@@ -102,16 +77,14 @@ def conditional_density(
         >>> eg.conditional_density(density, [0.5], at=[0.0]).round(1).tolist()  # 1 / √(2π)
         [0.4]
     """
-    model = as_density(density).model
-    on_cells = None if model else predictor_of(density)
-    past = last_past(density, as_values(history, "the history"), "the history")
-    centres = density.edges[:-1] / 2 + density.edges[1:] / 2
-    values = centres if at is None else as_values(at, "at")
+    model = model_of(density)
+    if model.channels > 1 or (at is None and model.edges is None):
+        raise InputError("this needs the law of one column, and for a Model the values at=")
+    past, _, notes = history_for(model, series_for(model, history, "the history"), "the history")
+    warn_of(notes)
+    cells = model.edges if model.edges is not None else np.empty(0)
+    values = cells[:-1] / 2 + cells[1:] / 2 if at is None else as_numbers(at, "at")
     if len(values) == 0 or np.isnan(values).any():
         raise InputError("at must hold one or more numbers, and no NaN")
-    if on_cells is not None:
-        pasts = np.broadcast_to(past, (len(values), density.order))
-        return on_cells.pdf(pasts, values) / on_cells.chain.unit
-    assert model is not None
-    known = np.pad(spread_over_samples(density, past), ((0, density.delay - 1), (0, 0)), "edge")
-    return np.exp(model.log_densities(known, np.full(len(values), len(known)), values[:, None]))
+    past = np.pad(past[-model.reach :], ((0, model.delay - 1), (0, 0)), "edge")
+    return np.exp(model.log_densities(past, np.full(len(values), len(past)), values[:, None]))

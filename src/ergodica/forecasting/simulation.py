@@ -1,32 +1,23 @@
-"""Free runs of a model, or of the chain that a density induces."""
-
-import warnings
-
-import numpy as np
+"""Free runs of a model."""
 
 from ergodica.arrays import FloatArray, Seed
 from ergodica.checks import MAX_STEPS, random_generator, whole_number
-from ergodica.density.result import Density
-from ergodica.density.walk import Walker, independent_states
-from ergodica.errors import InputError
-from ergodica.forecasting.history import as_values, history_for, last_past, predictor
-from ergodica.models.model import Model
-from ergodica.models.runs import Runner
+from ergodica.errors import warn_of
+from ergodica.forecasting.history import Source, history_for, model_of, series_for
+from ergodica.models.runs import free_run
 from ergodica.series.series import Data
 
 
 def simulate(
-    density: Model | Density, steps: int, *, start: Data | None = None, rng: Seed = None
+    density: Source, steps: int, *, start: Data | None = None, rng: Seed = None
 ) -> FloatArray:
-    """Return a free run: each value is drawn from p(next | past).
+    """Return a free run: each value is drawn from p(next | past), and none comes from the data.
 
-    A `Model` runs the heaviest of its members whose long runs stay like the data. Where a nonlinear
-    one strays far from anything seen, the most similar stretch of the data carries the run past.
+    It is a run of the heaviest of the model's members whose long runs stay like the data.
 
-    A `Density` runs on its cells: a cell is drawn, then a value uniformly within it. Where a move
-    would end in a past with no way on, the run goes on from the nearest past that has one. With
-    several closed classes it stays in the one where it starts, and warns if `start` does not say
-    which. That of state vectors holds no dynamics, and gives independent states.
+    A density runs the law that gives its forecasts; `density.chain` runs on its cells. With several
+    closed classes a run stays in the one where it starts, and warns if `start` does not say which.
+    A density of state vectors holds no dynamics, and gives independent states.
 
     Args:
         density: A model or a density.
@@ -49,26 +40,17 @@ def simulate(
         >>> bool(run.min() == 0 and (run % 1 == 0).all())
         True
     """
-    generator = random_generator(rng)
-    if isinstance(source := predictor(density), Model):
-        steps = whole_number("steps", steps, most=MAX_STEPS // source.channels)
-        history = None if start is None else history_for(source, start, "start").values
-        run = Runner(source, generator).run(steps, history)
-        return run[:, 0] if source.channels == 1 else run
-    if source.order == 0:
-        if start is not None:
-            raise InputError("a density of state vectors gives independent states: drop start")
-        return independent_states(source, steps, generator)
-    steps = whole_number("steps", steps, most=MAX_STEPS)
-    walker, values = Walker(source, generator), np.empty(steps)
+    model, generator, history = (
+        model_of(density, dynamic=start is not None),
+        random_generator(rng),
+        None,
+    )
+    steps = whole_number("steps", steps, most=MAX_STEPS // (model.channels * model.delay))
     if start is not None:
-        walker.run_after(last_past(source, as_values(start, "start"), "start"), values)
-        return values
-    if (classes := len(walker.chain.closed_classes)) > 1:
-        warnings.warn(
-            f"the model has {classes} closed classes, and a run stays in one of them; "
-            "choose it with start",
-            stacklevel=2,
-        )
-    walker.run(values)
-    return values
+        history, _, notes = history_for(model, series_for(model, start, "start"), "start")
+        warn_of(notes)
+    elif (classes := model.closed_classes) > 1:
+        where = "and a run stays in one of them; choose it with start"
+        warn_of([f"the model has {classes} closed classes, {where}"])
+    run = free_run(model, steps * model.delay, generator, history)[model.delay - 1 :: model.delay]
+    return run[:, 0] if model.channels == 1 else run

@@ -1,8 +1,9 @@
 """Saving and loading results as versioned .npz files, without pickle.
 
-The member `ergodica` is UTF-8 JSON: `{"format": 1, "written_by": ..., "result": ...}`. In it a
+The member `ergodica` is UTF-8 JSON: `{"format": 2, "written_by": ..., "result": ...}`. In it a
 tuple is a list, and every object has one key that tags it: `{"array": member}`, `{"dict": {...}}`,
-or `{"Density": {field: ...}}` with the name of a result type or of a model's part.
+or `{"Density": {field: ...}}` with the name of a public result type. A model's parts are dicts of
+their parameters, and a law's also holds its `kind`, such as "autoregression".
 """
 
 import json
@@ -14,10 +15,11 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
+from importlib import import_module
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +27,10 @@ import ergodica
 from ergodica.checks import MAX_FILE_BYTES
 from ergodica.errors import InputError
 from ergodica.io.files import RESULT_HEADER, write_whole
-from ergodica.results import Result, Stored
+from ergodica.io.migration import from_format_1
+from ergodica.results import UNSAVED, Result, Stored
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # What zipfile, NumPy, json and the result types raise between them on a damaged file.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -109,7 +112,7 @@ def load(path: str | os.PathLike[str]) -> Any:
                     f"{path} has format {header['format']:d}, and this ergodica reads up to "
                     f"{FORMAT_VERSION}; upgrade it"
                 )
-            return _checked(_decode(header["result"], archive, set()), Result)
+            return _checked(_decode(header["result"], archive, set(), header["format"]), Result)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -129,8 +132,15 @@ def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
 
     match value:
         case Stored():
-            named = {field.name: getattr(value, field.name) for field in fields(cast(Any, value))}
-            return {type(value).__name__: each(named)}
+            if not is_dataclass(value) or (hasattr(value, "draw") and not hasattr(value, "kind")):
+                raise InputError(
+                    f"a {type(value).__name__} needs to be a dataclass with a kind, to be saved"
+                )
+            saved = (field.name for field in fields(value) if field.metadata != UNSAVED)
+            named = each({field: getattr(value, field) for field in saved})
+            if isinstance(value, Result):
+                return {type(value).__name__: named}
+            return {"dict": {"kind": value.kind, **named} if hasattr(value, "kind") else named}
         case np.ndarray():
             arrays[name] = value
             return {"array": name}
@@ -144,9 +154,10 @@ def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
             return value
 
 
-def _decode(value: Any, archive: zipfile.ZipFile, members_read: set[str]) -> Any:
+def _decode(value: Any, archive: zipfile.ZipFile, members_read: set[str], version: int) -> Any:
+    """Return plain values, arrays and results. A part stays a dict until its place is known."""
     if isinstance(value, list):
-        return tuple(_decode(item, archive, members_read) for item in value)
+        return tuple(_decode(item, archive, members_read, version) for item in value)
     if not isinstance(value, dict):
         return value
     ((tag, contents),) = value.items()
@@ -155,21 +166,46 @@ def _decode(value: Any, archive: zipfile.ZipFile, members_read: set[str]) -> Any
             raise ValueError("a member read many times would get round the limit on size")
         members_read.add(contents)
         return _read_array(archive, contents)
-    # A public type first, because importing it defines the types of its parts.
-    kind: Any = getattr(ergodica, tag) if tag in dir(ergodica) else _part_type(tag)
-    items = {key: _decode(item, archive, members_read) for key, item in contents.items()}
+    items = {key: _decode(item, archive, members_read, version) for key, item in contents.items()}
+    tag, items = from_format_1(tag, items) if version == 1 else (tag, items)
     if tag == "dict":
         return items
-    if not issubclass(kind, Stored):
+    if tag not in ergodica.__all__ or not issubclass(kind := getattr(ergodica, tag), Result):
         raise TypeError(f"{tag} is not a result type")
+    return _built(kind, items)
+
+
+def _built(kind: type[Stored], items: Mapping[str, Any]) -> Stored:
     hints = typing.get_type_hints(kind)
-    restored = kind(**{key: _checked(item, hints[key]) for key, item in items.items()})
-    restored.validate()
-    return restored
+    built = kind(
+        **{key: _checked(_with_parts(item, hints[key]), hints[key]) for key, item in items.items()}
+    )
+    built.validate()
+    return built
 
 
-def _part_type(tag: str) -> type[Stored] | None:
-    return next((kind for kind in Stored.__subclasses__() if kind.__name__ == tag), None)
+def _with_parts(value: Any, hint: Any) -> Any:
+    """Return a value with each dict that stands where a part should turned into that part."""
+    options = typing.get_args(hint) or (hint,)
+    if isinstance(value, tuple) and Ellipsis in options:
+        return tuple(_with_parts(item, options[0]) for item in value)
+    parts = tuple(each for each in options if isinstance(each, type) and issubclass(each, Stored))
+    if not isinstance(value, dict) or not parts or typing.get_origin(hint) in (dict, Mapping):
+        return value
+    if "kind" not in value:
+        return _built(parts[0], value)
+    parameters = {key: item for key, item in value.items() if key != "kind"}
+    return _built(_kinds()[value["kind"]], parameters)
+
+
+def _kinds() -> dict[str, type[Stored]]:
+    """Return every law that can be saved, by its kind. Importing a law is what makes it known."""
+    import_module("ergodica.density.walk")
+    import_module("ergodica.models.candidates")
+    from ergodica.models.law import Law
+
+    known = (*Stored.__subclasses__(), *Law.__subclasses__())
+    return {each.kind: each for each in known if hasattr(each, "kind")}
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> Any:

@@ -1,62 +1,63 @@
 """Fit a model: try every kind of law on held-out stretches of time, and mix those that do best."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from ergodica.arrays import FloatArray
-from ergodica.checks import whole_number
+from ergodica.checks import MAX_MEMORY, whole_number
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
 from ergodica.errors import InputError, TooShortError
-from ergodica.models.autoregressive.autoregression import Autoregression
-from ergodica.models.autoregressive.candidates import (
-    linear_candidates,
-    plain_designs,
-    simplest_candidate,
-)
+from ergodica.models.autoregressive.design import plain_designs
 from ergodica.models.autoregressive.features import most_lags
-from ergodica.models.autoregressive.pilot import Pilot, run_pilot
-from ergodica.models.autoregressive.search import MOST_UNITS, Search, search_reservoirs
+from ergodica.models.candidates import CANDIDATES
+from ergodica.models.candidates.linear_autoregression import simplest_law
+from ergodica.models.law import Law
 from ergodica.models.markov.mixture import MarkovMixture
-from ergodica.models.markov.search import markov_candidates
-from ergodica.models.model import Member, Model, path_limits
-from ergodica.models.stacking import Trial, stacking_weights
-from ergodica.models.support import Support
-from ergodica.models.validation import settled_times, spread_sample
+from ergodica.models.model import Model
+from ergodica.models.training import Candidate, Scored, Training, scored_laws, seasons_within
+from ergodica.models.validation import settled_times
+from ergodica.series.periods import season_lags, visible_seasons
 from ergodica.series.series import Data, Series
-from ergodica.series.transforms import Warp
-from ergodica.series.values import column_moments, present
+from ergodica.series.values import spread_sample, with_short_gaps
 
 LEAST_VALUES = 20
-MOST_MEMORY = 3000
-LARGEST = 1e300
+_LARGEST = 1e300
 # Beyond these, more data changes the fit by less than its choice among candidates does.
 _MOST_VALUES, _MOST_ROWS = 200_000, 30_000
 _WARM_UP = 200  # samples at most, and a twentieth of the series, that only lead in to the others
+# A law's weight falls by e for each 1 / √n nats a value that it loses, which is about the error of
+# such a loss from n values. The trial paths are worth no more than so many.
+_MOST_INDEPENDENT = 2500
+_LEAST_WEIGHT = 0.02  # a lighter law would get hardly a path
 
 
 def fit(
     data: Data,
     *,
     memory: int | None = None,
+    candidates: Sequence[Candidate] | None = None,
     workers: int | None = None,
     executor: Any = None,
     progress: bool = False,
 ) -> Model:
     """Fit the law of the next sample given the past.
 
-    The candidates are linear autoregressions with seasons, long averages and trends; echo state
-    networks (Jaeger 2001); and flexible laws of the last few values. Each is judged on stretches
-    of time that it was not fitted to, and they are mixed by stacking (Yao et al. 2018). The noise
-    changes in size with the past, and draws keep to the values that the data can take. Of a longer
-    series, the last 200,000 samples are fitted.
+    The candidates are linear autoregressions, seasonal exponential smoothing, echo state networks,
+    regressions on random features, and Markov models. Each is judged on stretches of time that it
+    was not fitted to, and weighted by that score. The noise changes in size with the past, and
+    draws keep to the values that the data can take. Of a longer series the last 200,000 samples
+    are fitted, and a note says so.
 
     Args:
-        data: A series (N,), or (N, k) channels to model together, with NaN for gaps.
+        data: A series (N,), or (N, k) channels to model together, with NaN for missing values.
         memory: How many past samples may matter. By default it is found from the data.
+        candidates: The kinds of law to try, in place of `ergodica.models.candidates.CANDIDATES`.
         workers: Threads; by default one for each core. The result does not depend on it.
         executor: A `concurrent.futures` executor or a Dask client to run on instead.
         progress: Show progress bars on a terminal.
@@ -75,131 +76,126 @@ def fit(
         >>> bool(abs(ahead.median[0] - 4 * x[-1] * (1 - x[-1])) < 0.01)
         True
     """
-    series, run = Series.of(data).require_even(), Run(workers, executor, progress)
-    memory = None if memory is None else whole_number("memory", memory, most=MOST_MEMORY)
-    return fit_model(series, memory, run, MOST_UNITS)
-
-
-def fit_model(series: Series, memory: int | None, run: Run, most_units: int) -> Model:
-    """Return the model of a series, with reservoirs of at most so many units."""
-    series.require_even()
+    series, run = Series.with_holes(data).require_even(), Run(workers, executor, progress)
+    memory = None if memory is None else whole_number("memory", memory, most=MAX_MEMORY)
     with serial_blas():
-        trial, pilots = _prepared(series.values, series.labels, memory)
-        designs = plain_designs(trial, pilots, memory)
-        # A bounded function of the level cannot follow a series that leaves its range for good.
-        search = (
-            Search([]) if _wanders(pilots) else search_reservoirs(designs, memory, most_units, run)
-        )
-        if search.decisive:
-            linear = [simplest_candidate(designs[0], pilots)]
-        else:
-            linear = linear_candidates(designs, pilots, memory, run)
-        candidates = linear + search.candidates
-        if series.columns == 1 and not (_wanders(pilots) or search.long_memory):
-            rival = max(candidate.log_densities.mean() for candidate in candidates)
-            # A network's runs of a map can stray, so a Markov law is kept however far behind it is.
-            candidates += markov_candidates(
-                trial, -np.inf if search.decisive else rival, memory, run
-            )
-        weights = stacking_weights(candidates)
-    outside = np.zeros(len(candidates))
-    outside[: len(linear)] = weights[: len(linear)]
-    if outside.sum() < 0.5:
-        outside[np.argmin([candidate.loss for candidate in linear])] += 1
-    # Laws of changes or of anomalies drift without end, so a long run may need one of the values.
-    steady = [i for i, candidate in enumerate(linear) if candidate.member.name == "autoregression"]
-    reserves = sorted(steady, key=lambda i: linear[i].loss)[:1]
-    reserves += [len(linear) + len(search.candidates) - 1, len(candidates) - 1] * search.decisive
-    kept = np.union1d(np.flatnonzero(weights + outside), np.array(reserves, dtype=np.int64))
-    members = [cast(Member, candidates[i].member) for i in kept]
-    logs = np.array([candidates[i].log_densities for i in kept])
-    score = np.log(weights[kept] @ np.exp(logs - logs.max(axis=0)) + 1e-300) + logs.max(axis=0)
-    model = _model(series, series.values, trial, pilots, members, weights[kept], outside[kept])
-    cycles = tuple(dict.fromkeys(period for pilot in pilots for period in pilot.cycles))
+        fitted = last_part(series)
+        training = training_set(fitted, memory)
+        tried = CANDIDATES if candidates is None else candidates
+        laws = [law for candidate in tried for law in scored_laws(candidate, training, run)]
+    if not (laws := [law for law in laws if math.isfinite(law.loss)]):
+        raise InputError("none of the candidates suits this series")
+    weights = _weights(laws, len(training.scored))
+    outside = _weights(laws, len(training.scored), local=False)
+    # The best law of each kind stays too, in case a heavier one cannot run on its own.
+    best = {law.law.name: i for i, law in sorted(enumerate(laws), key=lambda each: -each[1].loss)}
+    kept = np.union1d(np.flatnonzero(weights + outside), list(best.values()))
+    model = _model(series, training, [laws[i].law for i in kept], weights[kept], outside[kept])
+    score = float(weights @ [law.log_score for law in laws] - np.log(model.spreads).sum())
     settings = {
         "memory": model.memory,
         "stated_memory": memory,
-        "seasons": () if search.decisive else cycles,
+        "seasons": _shown_seasons(training, model),
         "weights": model.shares,
-        "held_out_score": float(score.mean() - np.log(trial.spreads).sum()),
+        "held_out_score": score,
     }
-    return replace(model, settings=settings, notes=series.notes)
+    notes = tuple(dict.fromkeys((*series.notes, *fitted.omissions)))
+    return replace(model, settings=settings, notes=notes, candidates=candidates)
 
 
-def model_around(mixture: MarkovMixture, series: Series, values: FloatArray) -> Model:
-    """Return the model that is one stack of Markov laws, fitted to an (N,) series.
+def model_around(mixture: MarkovMixture, series: Series) -> Model:
+    """Return the model that is one Markov law of a series.
 
     A linear law of the same memory takes over beyond the range seen, and wherever the series
     wanders.
     """
-    trial, pilots = _prepared(values[:, None], series.labels, mixture.memory, least=0)
-    design = plain_designs(trial, [replace(pilots[0], seasons=())], mixture.order)[0]
-    linear = cast(Autoregression, simplest_candidate(design, pilots).member)
+    training = training_set(series, mixture.order, least=0)
+    linear = simplest_law(plain_designs(training)[0]).law
     alone = mixture.components[0].domain == mixture.components[-1].domain
-    weights = np.array([0.0, 1.0] if alone and _wanders(pilots) else [1.0, 0.0])
-    model = _model(
-        series, values[:, None], trial, pilots, [mixture, linear], weights, np.array([0.0, 1.0])
-    )
-    return replace(model, settings={"memory": model.memory, "stated_memory": mixture.memory})
+    weights = np.array([0.0, 1.0] if alone and training.wanders else [1.0, 0.0])
+    model = _model(series, training, [mixture, linear], weights, np.array([0.0, 1.0]))
+    settings = {"memory": model.memory, "stated_memory": mixture.memory}
+    return replace(model, wanders=bool(weights[1]), settings=settings)
 
 
-def _prepared(
-    values: FloatArray, labels: Sequence[str], memory: int | None, least: int = LEAST_VALUES
-) -> tuple[Trial, list[Pilot]]:
-    """Return the trial of (N, k) values and each channel's pilot, or refuse them."""
-    known = np.flatnonzero(~np.isnan(values[:, 0]))[-_MOST_VALUES:]
-    channels = values.shape[1]
-    needed = least + 10 * (channels - 1)
-    if len(known) < needed:
-        raise TooShortError(f"a model needs at least {needed:,} values; there are {len(known):,}")
-    values = values[known[0] : known[-1] + 1]
-    rows = present(values)
-    if np.abs(rows).max() > LARGEST and least:
-        raise InputError(f"a model needs room around values beyond {LARGEST:g}; rescale them")
-    for label, column in zip(labels, rows.T, strict=True):
-        if column.min() == column.max():
-            what = "the data are" if channels == 1 else f"column {label!r} is"
-            raise InputError(f"{what} constant: all {len(rows):,} values are the same")
-    warm_up = min(memory or _WARM_UP, max(len(rows) // 20, most_lags(len(rows), channels, memory)))
-    times = settled_times(values[:, 0], warm_up, 0.6)
-    if len(times) < needed // 2:
+def training_set(series: Series, memory: int | None, least: int = LEAST_VALUES) -> Training:
+    """Return a series as candidates take it, or refuse it."""
+    rows, channels = np.fmax.reduce(series.values, axis=1), series.channels
+    count, needed = min(len(each.known) for each in channels), least * (len(channels) + 1) // 2
+    if count < needed:
+        raise TooShortError(f"a model needs at least {needed:,} values; there are {count:,}")
+    if least and np.nanmax(np.abs(series.values)) > _LARGEST:
+        raise InputError(f"a model needs room around values beyond {_LARGEST:g}; rescale them")
+    for label, channel in zip(series.labels, channels, strict=True):
+        if not channel.varies:
+            what = "the data are" if len(channels) == 1 else f"column {label!r} is"
+            raise InputError(f"{what} constant: all {len(channel.known):,} values are the same")
+    lags = most_lags(count, len(channels), memory)
+    warm_up = min(memory or _WARM_UP, max(count // LEAST_VALUES, lags))
+    if len(followers := settled_times(rows, 1)) < max(needed // 2, 1):
         raise TooShortError(
             f"a model needs {needed // 2:,} values that follow others without a gap; "
-            f"there are {len(times):,}"
+            f"there are {len(followers):,}"
         )
-    centres, spreads = column_moments(values)
-    supports = tuple(map(Support.of, rows.T, spreads.tolist()))
-    trial = Trial(values, supports, spreads, path_limits(rows, False), times)
-    pilots = [
-        run_pilot(trial.filled[:, c], times, supports[c], Warp(shift=centre, scale=spread), memory)
-        for c, (centre, spread) in enumerate(zip(centres.tolist(), spreads.tolist(), strict=True))
-    ]
-    longest = max((period + 3 for pilot in pilots for period in pilot.seasons), default=0)
-    return replace(trial, times=spread_sample(times[times >= longest], _MOST_ROWS)), pilots
+    seasons = [period for channel in channels for period in seasons_within(channel, memory)]
+    values = with_short_gaps(
+        series.values[followers[0] - 1 : followers[-1] + 1], math.lcm(*seasons)
+    )
+    times = settled_times(np.fmax.reduce(values, axis=1), warm_up, 2 / 3)
+    first = min(season_lags(max(seasons, default=0)).max() * bool(seasons), times[len(times) // 2])
+    return Training(values, channels, memory, spread_sample(times[times >= first], _MOST_ROWS))
 
 
-def _wanders(pilots: Sequence[Pilot]) -> bool:
-    return any(pilot.differenced[0] for pilot in pilots)
+def last_part(series: Series) -> Series:
+    """Return as much of a series as a model is fitted to, with a note if that is not all."""
+    known = np.flatnonzero(~np.isnan(series.values).all(axis=1))
+    if len(known) <= _MOST_VALUES:
+        return series
+    note = f"The model was fitted to the last {_MOST_VALUES:,} of the {len(known):,} samples."
+    return replace(series, values=series.values[known[-_MOST_VALUES] :], omissions=(note,))
+
+
+def _weights(laws: Sequence[Scored], count: int, *, local: bool = True) -> FloatArray:
+    """Return the weights of some laws, many of them 0; without the `local` ones if others exist."""
+    losses = np.array([law.loss for law in laws])
+    if not local and not all(barred := [law.law.is_local for law in laws]):
+        losses[barred] = np.inf
+    # Finer digits would let the last bits of the data move a path.
+    weights = np.round(softmax(-math.sqrt(min(count, _MOST_INDEPENDENT)) * losses), 2)
+    weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0
+    return np.asarray(weights / weights.sum())
+
+
+def _shown_seasons(training: Training, model: Model) -> tuple[int, ...]:
+    """Return the seasons that the series shows, unless the model has no use for so long a past."""
+    shown: list[int] = []
+    for channel, column, seasons in zip(
+        training.channels, training.values.T, training.seasons, strict=True
+    ):
+        warped = channel.warp(column)
+        views = [warped, np.diff(warped)] if channel.wanders or channel.drifts else [warped]
+        shown += max((visible_seasons(view, seasons) for view in views), key=len)
+    linear = model.weights @ [not member.is_local for member in model.members]
+    return tuple(dict.fromkeys(shown)) if linear else ()
 
 
 def _model(
     series: Series,
-    values: FloatArray,
-    trial: Trial,
-    pilots: Sequence[Pilot],
-    members: Sequence[Member],
+    training: Training,
+    members: Sequence[Law],
     weights: FloatArray,
     outside: FloatArray,
 ) -> Model:
     return Model(
         members=tuple(members),
         weights=weights,
-        outside_weights=outside / outside.sum(),
-        supports=trial.supports,
-        wanders=_wanders(pilots),
-        data=values[:, 0] if series.columns == 1 else values,
+        outside_weights=outside,
+        supports=training.supports,
+        wanders=training.wanders,
+        data=series.values[:, 0] if series.columns == 1 else series.values,
         labels=series.labels,
         sample_interval=series.sample_interval,
         time_unit=series.time_unit,
         end_time=series.end_time,
+        surprise=1 / (len(training.channels[0].known) + 2),  # the weight of one value
     )

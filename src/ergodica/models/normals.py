@@ -34,10 +34,13 @@ class Normals(Stored):
             heights = np.exp(-0.5 * ((values - self.means) / self.scales) ** 2) / self.scales
         return np.asarray((self.weights * heights).sum(axis=0) / np.sqrt(2 * np.pi))
 
+    def below(self, values: FloatArray) -> FloatArray:
+        """Return each mixture's probability below its own value."""
+        return np.asarray((self.weights * ndtr((values - self.means) / self.scales)).sum(axis=0))
+
     def mass(self, lows: FloatArray, highs: FloatArray) -> FloatArray:
         """Return each mixture's probability of its own interval."""
-        shares = ndtr((highs - self.means) / self.scales) - ndtr((lows - self.means) / self.scales)
-        return np.asarray((self.weights * shares).sum(axis=0))
+        return self.below(highs) - self.below(lows)
 
     def add_masses(self, edges: FloatArray, share: float, merged: int, rows: FloatArray) -> None:
         """Add `share` times the mean cell masses of each run of n / len(rows) mixtures to a row.

@@ -1,132 +1,117 @@
-"""Long free runs of a model, kept like its data."""
+"""Free runs of a model, and which of its members can run on their own."""
 
-import math
-from collections.abc import Sequence
-from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
-from ergodica.models.model import Member, Model
-from ergodica.models.predictive import Shocks
-from ergodica.models.support import Support
+from ergodica.models.law import Law, Shocks
+from ergodica.models.model import Model, finite
 from ergodica.models.validation import settled_times
-from ergodica.series.seasons import autocorrelation
+from ergodica.series.periods import autocorrelation
 from ergodica.series.time_scales import decay_time
+from ergodica.series.values import PARTS
 
-_LEAST_BLOCK, _MOST_BLOCK = 64, 16_384  # steps; short ones waste little when they stray
-_TRIAL_STEPS = 80_000
-_LEAST_SPELL = 100  # steps between strays, on average; a trial with more is cut short
-_LIKE_THE_DATA = 0.06  # the widest gap between a trial run's distribution function and theirs
+_BLOCK = 65_536  # steps drawn at once
+_TRIAL_STEPS = 8000  # of a network; other laws are cheap, and get ten times as many
+# The widest gap between the distribution functions of a trial run and of the data, within which
+# the run is like them, and beyond which it has settled somewhere else.
+_LIKE_THE_DATA, _LOST = 0.06, 0.25
 
-
-class Runner:
-    """Draws runs of the heaviest member of a model that does not drift away from its data."""
-
-    def __init__(self, model: Model, generator: np.random.Generator) -> None:
-        self.model, self.generator = model, generator
-        self.strays = 0  # in the runs so far
-
-    def run(self, steps: int, history: FloatArray | None = None) -> FloatArray:
-        """Return (steps, k) values after a history, or after a random time of the data."""
-        model, member = self.model, self.member
-        history = self._random_past() if history is None else history[-model.reach :]
-        if model.is_outside(history[-1]) and not model.wanders:
-            member = model.members[int(model.outside_weights.argmax())]
-        run, strays = self._guarded(member, history, steps, self.generator, math.inf)
-        self.strays += strays
-        return run
-
-    @cached_property
-    def member(self) -> Member:
-        """The heaviest member whose trial run is like the data, or else the one most like them."""
-        model, gaps = self.model, {}
-        ranked: list[Member] = [model.members[i] for i in np.argsort(-model.weights, kind="stable")]
-        if model.wanders:
-            return ranked[0]
-        # A linear law matches what is compared here by construction, so it needs a weight too.
-        if not any(m.is_linear and w for m, w in zip(model.members, model.weights, strict=True)):
-            ranked = [member for member in ranked if not member.is_linear]
-        for member in ranked if len(ranked) > 1 else ():
-            steps = _TRIAL_STEPS // (1 if member.is_linear else 10)
-            past, generator = model.values[: self._times[-1] + 1], np.random.default_rng(0)
-            run, strays = self._guarded(member, past, steps, generator, steps / _LEAST_SPELL)
-            # Copies of the data pass the comparison too easily.
-            copied = strays and strays * model.stretches(member).copied / len(run)
-            gaps[member] = (
-                _unlikeness(model.filled[-_TRIAL_STEPS:], run[len(run) // 4 :]) + copied / 4
-            )
-            if gaps[member] <= _LIKE_THE_DATA:
-                break
-        return min(gaps, key=gaps.__getitem__, default=ranked[0])
-
-    def _guarded(
-        self,
-        member: Member,
-        history: FloatArray,
-        steps: int,
-        generator: np.random.Generator,
-        most_strays: float,
-    ) -> tuple[FloatArray, int]:
-        """Return a run that the data carry past each stray, and their number, up to a limit.
-
-        Drawing a stray again would be biased: the run would shun the rare events that it finds
-        hard.
-        """
-        model = self.model
-        rules = (model.supports_after(history), model.limits_after(history))
-        run, past = np.empty((steps, model.channels)), history[-member.reach :]
-        stretches = None if member.is_linear else model.stretches(member)
-        done, strays, block = 0, 0, 4 * _LEAST_BLOCK
-        while done < steps and strays < most_strays:
-            least = 2 * stretches.span if stretches else member.reach
-            drawn = _drawn(member, past, min(max(block, least), steps - done), *rules, generator)
-            if stretches and (stray := stretches.first_stray(drawn)):
-                (kept, time), data = stray, stretches.values
-                end = time + stretches.copied
-                drawn = np.vstack((drawn[:kept], data[time:end]))[: steps - done]
-                past, block, strays = data[:end], max(block // 4, _LEAST_BLOCK), strays + 1
-            else:
-                past, block = np.vstack((past, drawn)), min(2 * block, _MOST_BLOCK)
-            run[done : done + len(drawn)] = drawn
-            done, past = done + len(drawn), past[-member.reach :]
-        return run[:done], strays
-
-    @cached_property
-    def _times(self) -> IntArray:
-        return settled_times(self.model.values[:, 0], self.model.memory, 0.3)
-
-    def _random_past(self) -> FloatArray:
-        time = int(self._times[0] if self.model.wanders else self.generator.choice(self._times))
-        return self.model.values[max(time - self.model.reach, 0) : time]
+_unlikeness: WeakKeyDictionary[Model, dict[int, float]] = WeakKeyDictionary()
 
 
-def _drawn(
-    member: Member,
-    past: FloatArray,
-    steps: int,
-    supports: Sequence[Support],
-    limits: FloatArray,
-    generator: np.random.Generator,
+def free_run(
+    model: Model, steps: int, generator: np.random.Generator, history: FloatArray | None = None
 ) -> FloatArray:
-    shape = (1, 1, steps, past.shape[1])
-    shocks = Shocks(generator.random(shape), generator.standard_normal(shape))
-    return np.asarray(member.draw(past, np.array([len(past)]), shocks, supports, limits)[0, 0])
+    """Return (steps, k) values after a history, or after a random time of the data."""
+    if history is None:
+        times = _settled(model) if model.memory else np.ones(1, np.int64)
+        history = model.values[: times[0] if model.wanders else generator.choice(times)]
+    member = model.members[_runner(model)]
+    # A law that cannot extrapolate takes over once another has brought the run within its range.
+    lead = np.empty((0, model.channels))
+    if member.is_local and model.is_outside(history[-1]):
+        lead = _run(
+            model,
+            model.members[model.outside_weights.argmax()],
+            history,
+            min(steps, _TRIAL_STEPS),
+            generator,
+        )
+        lead = lead[: int(np.argmin(np.append(model.is_outside(lead), False))) + member.memory]
+    rest = _run(
+        model, member, np.vstack((history[-model.reach :], lead)), steps - len(lead), generator
+    )
+    return finite(np.vstack((lead, rest)) if len(lead) else rest)
 
 
-def _unlikeness(data: FloatArray, run: FloatArray) -> float:
+def lasting_weights(model: Model) -> FloatArray:
+    """Return the members' weights far ahead, where those that lose their way in a run have none."""
+    if model.wanders or len(model.members) == 1:
+        return model.weights
+    holds = [weight and _trial(model, i) < _LOST for i, weight in enumerate(model.weights)]
+    weights = model.weights * holds if any(holds) else np.eye(len(holds))[_runner(model)]
+    return model.weights if np.array_equal(weights, model.weights) else weights / weights.sum()
+
+
+def _runner(model: Model) -> int:
+    """Return the heaviest member whose trial run is like the data, or else the one most like it."""
+    ranked = np.argsort(-model.weights, kind="stable").tolist()
+    # A linear law matches what is compared here by construction, so it needs a weight too.
+    able = [i for i in ranked if model.weights[i] or model.members[i].is_local]
+    if model.wanders or len(ranked) == 1:
+        return int(ranked[0])
+    for index in able:
+        if _trial(model, index) <= _LIKE_THE_DATA:
+            return int(index)
+    best = min(able, key=lambda index: _trial(model, index))
+    return int(best if _trial(model, best) < _LOST else min(ranked, key=lambda i: _trial(model, i)))
+
+
+def _trial(model: Model, index: int) -> float:
+    """Return how unlike the data a member's run is."""
+    if index not in (known := _unlikeness.setdefault(model, {})):
+        member, past = model.members[index], model.values[: _settled(model)[-1] + 1]
+        steps = _TRIAL_STEPS * (1 if member.is_local else 10)
+        run = _run(model, member, past, steps, np.random.default_rng(0))
+        pairs = zip(model.values[-steps:].T, run[steps // 4 :].T, strict=True)
+        gaps = [_gap(*pair) for pair in pairs] if np.isfinite(run).all() else [1.0]
+        known[index] = max(gaps)
+    return known[index]
+
+
+def _run(
+    model: Model, member: Law, history: FloatArray, steps: int, generator: np.random.Generator
+) -> FloatArray:
+    supports, past = model.supports_after(history), history[-model.reach :]
+    (first, second), run = generator.spawn(2), np.empty((steps, model.channels))
+    for start in range(0, steps, _BLOCK):
+        shape = (1, 1, *run[start : start + _BLOCK].shape)
+        shocks = Shocks(first.random(shape), second.standard_normal(shape))
+        run[start : start + _BLOCK] = member.draw(past, np.array([len(past)]), shocks, supports)[
+            0, 0
+        ]
+        past = np.vstack((past, run[start : start + _BLOCK]))[-model.reach :]
+    return run
+
+
+def _settled(model: Model) -> IntArray:
+    return settled_times(np.fmax.reduce(model.values, axis=1), model.memory)
+
+
+def _gap(data: FloatArray, run: FloatArray) -> float:
     """Return the largest gap between distribution functions, or half that of correlations.
 
-    The share of the commonest value, such as the dry days, is plain to see. It counts
-    threefold, so that a run which passes has it to two percentage points.
+    The share of the commonest value, such as the dry days, is plain to see, and counts threefold.
     """
-    gaps = []
-    for pair in zip(data.T, run.T, strict=True):
-        places = np.quantile(pair[0], np.linspace(0, 1, 101))
-        seen, drawn = (np.searchsorted(np.sort(each), places, "right") / len(each) for each in pair)
-        lags = min(4 * decay_time(pair[0]), len(data) // 8, len(run) // 8) + 1
-        memories = [autocorrelation(each)[:lags] for each in pair]
-        gaps += [np.abs(seen - drawn).max(), np.abs(memories[0] - memories[1]).max() / 2]
-        levels, counts = np.unique(pair[0], return_counts=True)
-        gaps.append(3 * abs(counts.max() / len(data) - np.mean(pair[1] == levels[counts.argmax()])))
-    return float(max(gaps))
+    known = data[~np.isnan(data)]
+    levels, counts = np.unique(known, return_counts=True)
+    drawn = np.searchsorted(np.sort(run), levels, "right") / len(run)
+    lags = min(4 * decay_time(data), len(known) // PARTS, len(run) // PARTS) + 1
+    memories = [
+        autocorrelation(each / (np.nanmax(np.abs(each)) or 1))[:lags] for each in (data, run)
+    ]
+    ties = abs(counts.max() / len(known) - np.mean(run == levels[counts.argmax()]))
+    shares = np.abs(counts.cumsum() / len(known) - drawn).max()
+    return float(max(shares, np.abs(memories[0] - memories[1]).max() / 2, 3 * ties))

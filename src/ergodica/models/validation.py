@@ -13,7 +13,7 @@ def time_folds(count: int, folds: int, stretches: int) -> IntArray:
     return np.arange(count) * (folds * stretches) // count % folds
 
 
-def settled_times(column: FloatArray, memory: int, share: float) -> IntArray:
+def settled_times(column: FloatArray, memory: int, share: float = 0.5) -> IntArray:
     """Return the times of the values that follow `memory` others without a gap.
 
     The memory is shortened, to 1 at the least, if that keeps under a share of the values.
@@ -23,13 +23,6 @@ def settled_times(column: FloatArray, memory: int, share: float) -> IntArray:
         return np.empty(0, np.int64)
     affordable = np.quantile(before[before > 0], 1 - share, method="lower")
     return np.flatnonzero(before >= min(memory, affordable))
-
-
-def spread_sample(times: IntArray, most: int) -> IntArray:
-    """Return at most so many of some times, in order. An even stride could lock on to a season."""
-    if len(times) <= most:
-        return times
-    return np.sort(np.random.default_rng(0).choice(times, most, replace=False))
 
 
 @dataclass(frozen=True)

@@ -84,9 +84,7 @@ def forecast_chart(ahead: Forecast, naming: Naming) -> Chart:
 
 
 def _first_step(ahead: Forecast, channel: int) -> tuple[FloatArray, FloatArray]:
-    if ahead.paths is None:
-        return ahead.mass[0], ahead.edges
-    draws = ahead.paths[:, 0].reshape(len(ahead.paths), -1)[:, channel]
+    draws = ahead.draws[0][:, 0].reshape(-1, len(ahead.labels))[:, channel]
     spacings = np.diff(np.unique(draws))
     if len(spacings) == 0:
         mass, edges = np.atleast_2d(ahead.mass[0], ahead.edges)

@@ -10,14 +10,18 @@ import numpy as np
 import ergodica as eg
 from ergodica.report.findings import Finding, to_scale
 
-_NO_SKILL = 0.98  # of climatology's error
-_LEAST_COVERAGE = 0.85  # of 90% intervals, as in the back-test itself
+_BACKTESTS = {
+    "untrusted": "Do not rely on the forecasts.",
+    "maybe-narrow": "The intervals may be too narrow; the test is too short to be sure.",
+    "no-skill": "The forecasts are no better than ignoring the past.",
+    "passed": "The forecasts passed their back-test.",
+}
 _MOST_CHANNELS = 3
 
 
 def model_finding(model: eg.Model, test: eg.Backtest | None = None) -> Finding:
     """What the model conditions on, and what it is made of."""
-    if test is not None and (test.crps["model"][0] > _NO_SKILL * test.crps["climatology"][0]).all():
+    if test is not None and not test.beats("climatology", steps=1):
         return Finding(
             "Model",
             "The past says next to nothing about the next value, as with independent values.",
@@ -41,26 +45,16 @@ def model_rows(model: eg.Model) -> list[tuple[str, str]]:
 
 def backtest_finding(test: eg.Backtest) -> Finding:
     """Whether to trust the forecasts."""
-    doubtful = True
-    if not test.trusted:
-        headline = "Do not rely on the forecasts."
-    elif test.coverage["model"].mean() < _LEAST_COVERAGE:
-        headline = "The intervals may be too narrow; the test is too short to be sure."
-    elif (
-        test.crps["model"].mean(axis=0) > _NO_SKILL * test.crps["climatology"].mean(axis=0)
-    ).all():
-        headline = "The forecasts are no better than ignoring the past."
-    else:
-        headline, doubtful = "The forecasts passed their back-test.", False
-    return Finding("Back-test", headline, test.conclusion, doubtful)
+    code = test.reason_code
+    return Finding("Back-test", _BACKTESTS[code], test.conclusion, doubtful=code != "passed")
 
 
 def check_finding(check: eg.ModelCheck, *, with_forecasts: bool) -> Finding:
     """Whether runs look like the data, and if so far unsaid, whether intervals hold."""
     on_histogram, on_memory, on_forecasts, *others = check.conclusions
     judged = [
-        (not check.histogram.close, on_histogram),
-        (not check.autocorrelation.close, on_memory),
+        (not check.histogram.agrees, on_histogram),
+        (not check.autocorrelation.agrees, on_memory),
     ]
     if check.spectrum and check.asymmetry and check.amplitude_asymmetry:
         judged.append((not check.spectrum.agrees, others[0]))
@@ -70,9 +64,8 @@ def check_finding(check: eg.ModelCheck, *, with_forecasts: bool) -> Finding:
     gaps = [conclusion for differs, conclusion in judged if differs]
     if runs_differ(check):
         headline = "Simulated runs differ from the data."
-        gaps = [gap for gap in gaps if "can be chance" not in gap]
-    elif gaps:
-        headline, gaps = "Simulated runs differ from the data by no more than chance allows.", []
+    elif not (check.histogram.close and check.autocorrelation.close):
+        headline = "Simulated runs differ from the data by no more than chance allows."
     else:
         headline = "Simulated runs match the data."
     miscalibrated = check.calibration is not None and not check.calibration.agrees

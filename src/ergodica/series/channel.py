@@ -1,7 +1,7 @@
 """One column of a series, and its traits. Each is found once, when it is first asked for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +12,14 @@ from ergodica.series.angles import wrapping_range
 from ergodica.series.bounds import is_bounded_below
 from ergodica.series.levels import Levels
 from ergodica.series.outliers import find_outliers
+from ergodica.series.periods import find_seasons, main_period
 from ergodica.series.time_scales import Delay, LaggedPairs, correlation_window, embedding_delay
-from ergodica.series.values import standardise
+from ergodica.series.transforms import PLAIN, Warp, likeliest_warp
+from ergodica.series.values import standardise, with_short_gaps
 
 # The median size of the fourth difference of unit white noise: 0.6745 * sqrt(70).
 _FOURTH_DIFFERENCE = 5.643
+_WARP_LAGS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +122,28 @@ class Channel:
     def is_flow(self) -> bool:
         """Whether a turn takes many samples, so that they trace a curve and are no map's."""
         return self.delay.value > 1
+
+    @cached_property
+    def warp(self) -> Warp:
+        """The change of variable, from the data's units, that best suits a linear law."""
+        centre, spread = self.moments
+        lags = min(_WARP_LAGS, len(self.known) // _WARP_LAGS)
+        # An atom, such as no rain, is no part of the smooth law that a warp reshapes.
+        scores = np.where(self.values == self.levels.main_atom, np.nan, self.scores)
+        warp = likeliest_warp(scores, lags, self.step / spread).of_original(centre, spread)
+        # A series that leaves its range, as steady growth does, keeps to the same curve beyond.
+        return replace(warp, span=PLAIN.span) if self.wanders else warp
+
+    @cached_property
+    def period(self) -> int | None:
+        """The samples in a turn of its main oscillation, if it has one."""
+        return main_period(with_short_gaps(self.scores))
+
+    @cached_property
+    def seasons(self) -> tuple[int, ...]:
+        """The periods, two at most, whose usual values help to predict the next one."""
+        warped = with_short_gaps(self.warp(self.values))
+        return find_seasons(np.diff(warped) if self.wanders else warped)
 
     @property
     def _known_scores(self) -> FloatArray:

@@ -12,7 +12,9 @@ KEEP_CODES = "none"
 
 _TYPE_LIMITS = {32767, 32768, 65535, 2**31 - 1, 2**31}
 _MOST_CODES = 3  # distinct ones, on either side of the data
-_FILL = 1e9  # from here on lie the fill values of file formats, such as 1e20 and 9.97e36
+_NINES = re.compile(r"9+0*\.?9*")
+# The fill values of file formats: 1e20 and the like, netCDF's, and the largest single.
+_FILLS = re.compile(r"(1|9\.9+|9\.96921|3\.40282)e\+[1-3]\d")
 # Ranges of the other values, beyond which a code lies. Real amounts such as a price of 99.99 are
 # written with nines too, so a positive code must be further out than a negative one.
 _FAR_BELOW, _FAR_ABOVE, _FAR_FILL = 1, 10, 1e6
@@ -65,15 +67,18 @@ def _ends(values: FloatArray) -> list[float]:
 
 
 def _is_spelled(value: float) -> bool:
-    if value == -1 or abs(value) in _TYPE_LIMITS or abs(value) >= _FILL:
-        return True
-    return abs(value) >= 9 and re.fullmatch(r"9+0*\.?9*", f"{abs(value):.7g}") is not None
+    nines = _NINES.fullmatch(f"{abs(value):.7g}")
+    return bool(nines or value == -1 or abs(value) in _TYPE_LIMITS or _is_fill(value))
+
+
+def _is_fill(value: float) -> bool:
+    return _FILLS.fullmatch(f"{abs(value):.6g}") is not None
 
 
 def _is_far(value: float, levels: FloatArray) -> bool:
     low, high = float(levels[0]) / 2, float(levels[-1]) / 2
     distance = max(low - value / 2, value / 2 - high)
-    if abs(value) >= _FILL and abs(value) not in _TYPE_LIMITS:
+    if _is_fill(value):
         return distance > _FAR_FILL * (high - low)
     # Among amounts that cannot be negative, a negative code need only stand apart.
     if value < 0 <= low and len(levels) >= 2 * _LEAST_VALUES:

@@ -6,14 +6,15 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import ifft, irfft, next_fast_len, rfft
+from scipy.fft import ifft, next_fast_len, rfft
 
 from ergodica.arrays import FloatArray, IntArray, stretches
 from ergodica.errors import InputError
+from ergodica.series.channel import Channel
+from ergodica.series.periods import LEAST_CORRELATION
 from ergodica.series.values import standardise
 
 _LEAST_CYCLES = 10
-_LEAST_CORRELATION = 0.2  # one period apart; a weaker cycle is a fifth of the variance or less
 _MOST_HARMONICS = 16
 _MOST_FITTED = 100_000  # samples that the mean waveform is fitted to
 _MARGIN = 2  # cycles at each end of a stretch, within reach of the filter's edge
@@ -49,7 +50,11 @@ class Cycles:
         scores, _, spread = standardise(values[:, None])
         scores, size = np.nan_to_num(scores[:, 0]), next_fast_len(2 * len(values), real=True)
         spectrum = rfft(scores, size)
-        period = _period(irfft(np.abs(spectrum) ** 2, size)[: len(values) // _LEAST_CYCLES + 1])
+        if (period := Channel(values).period) is None or period * _LEAST_CYCLES > len(values):
+            raise InputError(
+                f"cycle surrogates need a cycle that comes {_NEEDED} times or more, with an "
+                f"autocorrelation of {LEAST_CORRELATION} one period apart, and none is so steady"
+            )
         detuning = np.log(np.maximum(np.arange(len(spectrum)) * period / size, 1e-9))
         analytic = ifft(spectrum * np.exp(-0.5 * (detuning / _BAND) ** 2), size)[: len(values)]
         phases = np.angle(1j * analytic) % (2 * np.pi)
@@ -89,20 +94,6 @@ class Cycles:
 
 def _waveform(phases: FloatArray, harmonics: NDArray[np.complex128]) -> FloatArray:
     return np.asarray(np.polyval(harmonics[::-1], np.exp(1j * phases)).real)
-
-
-def _period(covariance: FloatArray) -> int:
-    """The first peak of the autocorrelation, after it turns negative, that nears the highest."""
-    later = covariance * (np.minimum.accumulate(covariance) < 0) / covariance[0]
-    if later.max() < _LEAST_CORRELATION:
-        raise InputError(
-            f"cycle surrogates need a cycle that comes {_NEEDED} times or more, with an "
-            f"autocorrelation of {_LEAST_CORRELATION} one period apart, and none is so steady"
-        )
-    lag = int((later > later.max() / 2).argmax())
-    while lag + 1 < len(later) and later[lag + 1] > later[lag]:
-        lag += 1
-    return lag
 
 
 def _classes(values: FloatArray) -> IntArray:

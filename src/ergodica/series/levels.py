@@ -12,6 +12,9 @@ from ergodica.arrays import FloatArray, IntArray
 OFF_LATTICE = 0.02
 """Steps by which a value may miss its lattice: it covers printing with two digits to spare."""
 
+NOTABLE_SHARE = 0.02
+"""Of the values; fewer ties than this do not move a 90% interval."""
+
 _LOOSE, _MOSTLY = 0.21, 0.9  # printing with none to spare moves a spacing by up to a fifth
 _LEAST_SPACINGS = 6  # which fit a lattice by chance once in a million tries
 _NEAR = 50  # least spacings, over which an error in the step does not add up
@@ -48,10 +51,9 @@ class Levels:
     @cached_property
     def lattice(self) -> float:
         """The step, if every value lies on its lattice, or else 0. Interpolated ones do not."""
-        if not self.step:
-            return 0.0
         # Counting the steps between neighbours keeps an error in the step from adding up.
-        steps = np.rint(np.diff(self.values / 2) / (self.step / 2)).sum()
+        if not (steps := self.step and np.rint(np.diff(self.values / 2) / (self.step / 2)).sum()):
+            return 0.0
         exact = float((self.values[-1] / 2 - self.values[0] / 2) / (steps / 2))
         return exact if on_lattice(self.values, exact) else 0.0
 
@@ -66,6 +68,13 @@ class Levels:
     def clipped(self) -> IntArray:
         """The indices of the atoms at either end of the range."""
         return np.intersect1d(self.atoms, [0, len(self.values) - 1])
+
+    @property
+    def main_atom(self) -> float:
+        """The commonest value, if it is an atom that a forecast must allow for; else NaN."""
+        top = int(self.counts.argmax())
+        notable = len(self.counts) > 2 and self.counts[top] >= NOTABLE_SHARE * self.counts.sum()
+        return float(self.values[top]) if notable and top in self.atoms else math.nan
 
     @property
     def few(self) -> bool:

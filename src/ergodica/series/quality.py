@@ -7,10 +7,9 @@ import numpy as np
 from ergodica.arrays import FloatArray, stretches
 from ergodica.results import Result, result
 from ergodica.series.channel import Channel
-from ergodica.series.levels import Levels
+from ergodica.series.levels import NOTABLE_SHARE, Levels
 
 _NOTABLE_STEP = 1e-3  # standard deviations; finer rounding changes no estimate
-_NOTABLE_TIES = 0.05  # of the values; fewer do not move a 90% interval
 # A slow, rounded signal rests on one value too, but then it does so often.
 _STUCK = 10  # times the length that one run of equal values in a hundred reaches
 
@@ -83,13 +82,13 @@ def _channel_notes(channel: Channel) -> list[str]:
     if levels.step > _NOTABLE_STEP * channel.moments[1]:
         distinct = f"{len(levels.values):,} distinct levels"
         notes.append(f"Values are rounded to steps of {levels.step:.4g}, on {distinct}.")
-    elif not levels.step and (share := _tied_share(levels)) > _NOTABLE_TIES:
+    elif not levels.step and (share := _tied_share(levels)) > NOTABLE_SHARE:
         notes.append(f"There are ties: {share:.0%} of the values repeat an earlier one.")
     for atom in levels.atoms:
         size, value = levels.counts[atom], levels.values[atom]
         if atom in levels.clipped:
             notes.append(f"{size:,} values pile up at {value:.10g}: clipped or bounded.")
-        elif size > _NOTABLE_TIES * count:
+        elif size > NOTABLE_SHARE * count:
             notes.append(f"There are ties: {size:,} values are exactly {value:.10g}.")
     if len(levels.values) < count:
         notes += _stuck_notes(channel.values)

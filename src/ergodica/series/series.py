@@ -1,6 +1,5 @@
 """The door through which all data enters: arrays, recordings and pandas objects."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ergodica.arrays import FloatArray
-from ergodica.errors import InputError
+from ergodica.errors import InputError, warn_of
 from ergodica.series.channel import Channel
 from ergodica.series.codes import KEEP_CODES, without_codes
 from ergodica.series.quality import DataQuality, describe
@@ -111,8 +110,7 @@ class Series:
 
     def warn(self) -> Self:
         """Return the series, and warn of its omissions. For results that have no notes."""
-        for note in self.omissions:
-            warnings.warn(note, stacklevel=3)
+        warn_of(self.omissions)
         return self
 
     def excerpts(self, most: int, purpose: str) -> Self:

@@ -1,15 +1,21 @@
 """A monotone change of variable that tames skew and heavy tails."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 from ergodica.arrays import FloatArray
+from ergodica.compute.least_squares import lagged, residual_sums
 from ergodica.results import Stored
+from ergodica.series.values import spread_sample, vector_times
 
-_CENTRES = (0.0, 0.25, 0.5, 0.75, 1.0)  # quantiles
-_WIDTHS = (0.03, 0.1, 0.3, 1.0, 3.0)  # interquartile ranges
-_LEAST_GAIN = 0.03  # nats a value
+_MOST_ROWS = 2000
+_WIDTHS = 3.0 ** np.arange(-3, 2)  # interquartile ranges: from nearly a logarithm to nearly a line
+_LOG_ROOMS = (-12, 1)  # ln standard deviations from a logarithm's origin to the least value
+_SHARP = 0.01  # of that room; over this width the logarithm passes through its origin
+_LEAST_GAIN = 0.03  # nats a value; with less, the bend is too slight to see
 
 
 @dataclass(frozen=True)
@@ -17,7 +23,8 @@ class Warp(Stored):
     """u = (asinh((x - centre) / width) - shift) / scale, or u = (x - shift) / scale with no width.
 
     Centred at one end of the data it is nearly a logarithm; in their middle it draws in both tails.
-    Values on either side of `pile` are then moved a `gap` away from it, which gives a value that is
+    Beyond the `span` it goes straight on: a few values cannot show that a tail stays exponential.
+    Values on either side of `atom` are then moved a `gap` away from it, which gives a value that is
     often repeated an interval of its own. `inverse` does not undo that.
     """
 
@@ -25,8 +32,9 @@ class Warp(Stored):
     width: float | None = None
     shift: float = 0.0
     scale: float = 1.0
-    pile: float = 0.0
+    atom: float = 0.0
     gap: float = 0.0
+    span: tuple[float, float] = (-math.inf, math.inf)
 
     def validate(self) -> None:
         """Refuse a warp that does not rise."""
@@ -36,48 +44,81 @@ class Warp(Stored):
     def __call__(self, x: FloatArray) -> FloatArray:
         if self == PLAIN:
             return x
-        bent = x if self.width is None else np.arcsinh((x - self.centre) / self.width)
+        bent = x
+        if self.width is not None:
+            inner = np.clip(x, *self.span)
+            beyond = np.subtract(x, inner, where=x != inner, out=np.zeros(np.shape(x)))
+            bent = np.arcsinh((inner - self.centre) / self.width)
+            bent = bent + beyond / np.hypot(inner - self.centre, self.width)
         warped = (bent - self.shift) / self.scale
-        return warped + self.gap * np.sign(x - self.pile) if self.gap else warped
+        return warped + self.gap * np.sign(x - self.atom) if self.gap else warped
 
     def inverse(self, u: FloatArray) -> FloatArray:
         """Return the x that maps to u."""
         bent = u * self.scale + self.shift
-        return bent if self.width is None else self.centre + self.width * np.sinh(bent)
+        if self.width is None:
+            return bent
+        inner = np.clip(bent, *self.bent_span)
+        return self.centre + self.width * (np.sinh(inner) + (bent - inner) * np.cosh(inner))
 
     def log_slope(self, x: FloatArray) -> FloatArray:
         """Return ln du/dx."""
         if self.width is None:
             return np.full_like(x, -np.log(self.scale))
-        return -np.log(np.hypot(x - self.centre, self.width) * self.scale)
+        return -np.log(np.hypot(np.clip(x, *self.span) - self.centre, self.width) * self.scale)
+
+    @property
+    def bent_span(self) -> tuple[float, float]:
+        """The ends of the span, under the asinh."""
+        low, high = (math.asinh((end - self.centre) / (self.width or 1)) for end in self.span)
+        return low, high
 
     def of_original(self, centre: float, scale: float) -> "Warp":
         """Return the warp of x that equals this warp of (x - centre) / scale."""
         if self.width is None:
             return Warp(shift=centre + scale * self.shift, scale=scale * self.scale)
-        return Warp(centre + scale * self.centre, scale * self.width, self.shift, self.scale)
+        low, high, middle = (centre + scale * each for each in (*self.span, self.centre))
+        return replace(self, centre=middle, width=scale * self.width, span=(low, high))
 
 
 PLAIN = Warp()
 
 
-def normalising_warp(values: FloatArray) -> Warp:
-    """Return the warp under which standardised values are most nearly normal, by likelihood."""
-    ordered, n = np.sort(values), len(values)
-    # A few hundred order statistics stand for all; the extremes, which matter most, are all there.
-    depths = np.geomspace(1, n / 2 + 1, 200).astype(np.int64) - 1
-    ranks = np.unique(np.concatenate((depths, n - 1 - depths)))
-    sample, weights = ordered[ranks], np.gradient(ranks.astype(np.float64))
-    weights /= weights.sum()
-    spread = float(ordered[3 * n // 4] - ordered[n // 4]) or 1.0
+def likeliest_warp(values: FloatArray, lags: int, step: float = 0.0) -> Warp:
+    """Return the warp under which (N,) standard scores best fit a normal autoregression.
 
-    def standardised(centre: float, width: float) -> Warp:
-        bent = np.arcsinh((sample - centre) / width)
-        shift = float(weights @ bent)
-        return Warp(centre, width, shift, float(np.sqrt(weights @ (bent - shift) ** 2)))
+    It is chosen by likelihood, as Box and Cox (1964) did, but its origin is fitted too, so the
+    data's offset does not matter. With no `lags` it makes the values themselves nearly normal.
 
-    centres = [float(ordered[round(share * (n - 1))]) for share in _CENTRES]
-    warps = [standardised(centre, spread * width) for centre in centres for width in _WIDTHS]
-    plain_loss = np.log(weights @ (sample - weights @ sample) ** 2) / 2
-    gains = [weights @ warp.log_slope(sample) + plain_loss for warp in warps]
-    return warps[np.argmax(gains)] if max(gains) > _LEAST_GAIN + 2 / n else PLAIN
+    Args:
+        step: Their rounding step. A warp gains nothing by stretching less than that.
+    """
+    known = values[~np.isnan(values)]
+    times = spread_sample(vector_times(values[:, None], lags + 1, 1) + lags, _MOST_ROWS)
+    rows = lagged(values, times, lags)
+    if len(times) < 3 * (lags + 1):
+        return PLAIN
+
+    def loss(warp: Warp) -> float:
+        design, nexts = warp(rows), rows[:, -1]
+        design[:, 0] = 1
+        slopes = warp.log_slope(nexts)
+        if step:
+            slopes = np.log((warp(nexts + step / 2) - warp(nexts - step / 2)) / step)
+        return float(np.log(residual_sums(design.T @ design)[-1]) / 2 - slopes.mean())
+
+    def logarithm(log_room: float) -> Warp:
+        room = math.exp(log_room)
+        return Warp(float(known.min()) - room, _SHARP * room)
+
+    if lags:  # steady growth is straight under just one logarithm, which no grid would hit
+        best = logarithm(minimize_scalar(lambda x: loss(logarithm(x)), bounds=_LOG_ROOMS).x)
+    else:  # bent about the middle, it draws in both tails
+        quartiles = np.quantile(known, np.linspace(0, 1, 5)).tolist()
+        widths = ((quartiles[3] - quartiles[1] or 1.0) * _WIDTHS).tolist()
+        best = min((Warp(centre, width) for centre in quartiles for width in widths), key=loss)
+    if loss(PLAIN) - loss(best) < _LEAST_GAIN + 2 / len(times):
+        return PLAIN
+    bent = best(known)
+    span = float(known.min()), float(known.max())
+    return replace(best, shift=float(bent.mean()), scale=float(bent.std()), span=span)

@@ -117,3 +117,10 @@ def bridged(values: FloatArray) -> FloatArray:
     """Return (N,) values with their gaps filled by straight lines, for filters to run through."""
     times, known = np.arange(len(values)), ~np.isnan(values)
     return np.interp(times, times[known], values[known])
+
+
+def spread_sample(times: IntArray, most: int) -> IntArray:
+    """Return at most so many of some times, in order. An even stride could lock on to a season."""
+    if len(times) <= most:
+        return times
+    return np.sort(np.random.default_rng(0).choice(times, most, replace=False))

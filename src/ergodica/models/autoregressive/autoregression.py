@@ -8,18 +8,21 @@ from functools import cached_property
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
+from ergodica.checks import MAX_MEMORY
 from ergodica.models.autoregressive.features import new_table, padding_for
 from ergodica.models.autoregressive.noise import Noise
 from ergodica.models.autoregressive.recursion import (
     Averages,
     Mean,
+    Recursion,
     Singles,
     Spread,
     Units,
     Work,
-    follow,
+    draw_paths,
+    observe,
 )
-from ergodica.models.predictive import Predictive, Shocks
+from ergodica.models.law import Law, Shocks, WarpedNormals
 from ergodica.models.support import Support, recorder_of
 from ergodica.results import Stored
 from ergodica.series.transforms import Warp
@@ -27,7 +30,6 @@ from ergodica.series.values import run_lengths
 
 _FORGOTTEN = 8  # time constants, after which a weight is under 0.0004
 _FARTHEST = 1e100  # warped values; sums of their squares still fit in a float
-_NO_SHOCKS = Shocks(np.empty((1, 0, 0, 0)), np.empty((1, 0, 0, 0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +83,12 @@ NO_RESERVOIRS = Reservoirs(
 
 
 @dataclass(frozen=True, eq=False)
-class Autoregression(Stored):
-    """A member of a model. `recursion` describes the arrays.
-
-    While it is being fitted, `coefficients` has a set for each fold, and `folds` says which one
-    predicts each time of the training series. Afterwards there is one set.
+class Autoregression(Law):
+    """A linear or nonlinear autoregression. `recursion` describes the arrays.
 
     Attributes:
         memory: The samples after which its predictions no longer show where the history began.
+        spans: (k, 2) the values, in the data's units, at which the means level off.
     """
 
     name: str
@@ -103,8 +103,10 @@ class Autoregression(Stored):
     coefficients: FloatArray
     couplings: FloatArray
     noises: tuple[Noise, ...]
-    feedback: float = 1.0
-    folds: IntArray | None = None
+    feedback: float
+    spans: FloatArray
+
+    kind = "autoregression"
 
     def validate(self) -> None:
         """Refuse arrays that would lead a kernel out of bounds."""
@@ -112,17 +114,17 @@ class Autoregression(Stored):
         width = 1 + len(self.terms) + self.reservoirs.leaks.size
         sizes = {noise.coefficients.shape for noise in self.noises}
         if (
-            (self.coefficients.shape, self.couplings.shape) != ((1, k, width), (k, k))
+            (self.coefficients.shape, self.couplings.shape) != ((k, width), (k, k))
             or {self.sources.shape, self.periods.shape, self.gains.shape} != {(averages,)}
             or (len(self.noises), len(self.error_terms), self.error_terms.ndim) != (k, k, 3)
-            or (sizes, self.folds) != ({(self.error_terms.shape[1] + 2,)}, None)
+            or (sizes, self.spans.shape) != ({(self.error_terms.shape[1] + 2,)}, (k, 2))
         ):
             raise ValueError("the coefficients must match the channels, terms and units")
         lags, columns = np.vstack((self.terms, *self.error_terms, self.reservoirs.inputs)).T
         columns = np.append(columns, self.sources)
         lags = np.concatenate((lags, self.periods, [self.memory]))
         if not (
-            ((lags > 0) & (lags < 1e6)).all()
+            ((lags > 0) & (lags <= 2 * MAX_MEMORY)).all()
             and ((columns >= 0) & (columns < 2 * k + averages)).all()
         ):
             raise ValueError("a term reads outside the table")
@@ -135,9 +137,14 @@ class Autoregression(Stored):
         return len(self.warps)
 
     @property
-    def is_linear(self) -> bool:
-        """Whether it has no networks, and so can be trusted far from its data."""
-        return self.reservoirs.leaks.size == 0
+    def units(self) -> int:
+        """Those of its reservoirs."""
+        return self.reservoirs.leaks.size
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it has networks, which can do anything far from their data."""
+        return self.units > 0
 
     @cached_property
     def reach(self) -> int:
@@ -152,94 +159,73 @@ class Autoregression(Stored):
         longest = times.max() + 3 * _FORGOTTEN * self.reservoirs.time_constant
         return int(self._padding + math.ceil(longest) + self.memory * bool(self.error_terms.size))
 
-    def predict(self, values: FloatArray, times: IntArray) -> list[list[Predictive]]:
-        """Return the law of each channel at each time; see `Forecaster`."""
-        means, sizes = self.means_and_sizes(np.vstack((values, np.full(self.channels, np.nan))))
-        return self.laws(means[times], sizes[times])
+    def predict(self, values: FloatArray, times: IntArray) -> list[WarpedNormals]:
+        """Return each channel's law at some times; see `Law`."""
+        return self.laws(*self.means_and_sizes(values, times))
 
-    def laws(self, means: FloatArray, sizes: FloatArray) -> list[list[Predictive]]:
-        """Return the law of each channel, given rows of `means_and_sizes`."""
+    def laws(self, means: FloatArray, sizes: FloatArray) -> list[WarpedNormals]:
+        """Return the law of each channel, given its `means_and_sizes`."""
         return [
-            [Predictive(warp, noise.around(means[:, c], sizes[:, c]))]
+            WarpedNormals([(warp, noise.around(means[:, c], sizes[:, c]))])
             for c, (warp, noise) in enumerate(zip(self.warps, self.noises, strict=True))
         ]
 
-    def means_and_sizes(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Return the (N, k) warped means, and the (N, k, G + 2) regressors of the log scale."""
-        supports = [Support(np.empty(0))] * len(self.warps)
-        limits = np.tile([-_FARTHEST, _FARTHEST], (len(supports), 1))
-        return self._follow(values, np.empty(0, np.int64), _NO_SHOCKS, supports, limits)[:2]
+    def means_and_sizes(self, values: FloatArray, times: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Return the (n, k) warped means at rising times, and the regressors of the log scale."""
+        start, _, means, sizes = self._observed(values, times, 0)
+        return means[times - start], sizes[times - start]
 
     def draw(
-        self,
-        values: FloatArray,
-        origins: IntArray,
-        shocks: Shocks,
-        supports: Sequence[Support],
-        limits: FloatArray,
+        self, values: FloatArray, origins: IntArray, shocks: Shocks, supports: Sequence[Support]
     ) -> FloatArray:
-        """Return continuations from each origin; see `Forecaster`."""
-        start = max(int(origins[0]) - self.reach, 0) if self.folds is None else 0
-        known = np.vstack((values[start : origins[-1]], np.full(len(self.warps), np.nan)))
-        warped = np.array([warp(ends) for warp, ends in zip(self.warps, limits, strict=True)])
-        return self._follow(known, origins - start, shocks, supports, warped)[2]
+        """Return continuations from each origin; see `Law`."""
+        draws = np.empty(shocks.normals.shape)
+        start, work, _, sizes = self._observed(values, origins, draws.shape[2])
+        recorder = recorder_of(self.warps, supports)
+        draw_paths(self._recursion, work, recorder, origins - start, shocks, sizes[0, 0], draws)
+        return draws
+
+    def _observed(
+        self, values: FloatArray, times: IntArray, steps: int
+    ) -> tuple[int, Work, FloatArray, FloatArray]:
+        """Step through the rows that matter to some times; return the first, and what was found."""
+        start, end, law = max(int(times[0]) - self.reach, 0), int(times[-1]) + 1, self._recursion
+        start += int(np.isfinite(values[start : end - 1]).any(axis=1).argmax()) * (start < end - 1)
+        start = min(start, int(times[0]))
+        warped = np.full((end - start, self.channels), np.nan)
+        warped[: len(values) - start] = warp_columns(self.warps, values[start:end])
+        first = np.nan_to_num(warped[np.isfinite(warped).argmax(axis=0), range(self.channels)])
+        table = new_table(
+            first, law.spread.usual, law.averages, self._padding + len(warped) + steps
+        )
+        origins, state = (times - start)[: len(times) * (steps > 0)], self.reservoirs.new_state()
+        saved = np.empty((len(origins), *state.shape), np.float32)
+        work = Work(table, self._padding, state, np.zeros(self.channels), saved)
+        # After a gap, errors are larger than the noise for a while.
+        settling = min(self.memory, 2 + round(2 * self.reservoirs.time_constant))
+        settled = np.column_stack([run_lengths(column) > settling for column in warped.T])
+        settled[: self.memory] = False
+        means = np.empty(warped.shape)
+        sizes = np.empty((*warped.shape, self.error_terms.shape[1] + 2))
+        observe(law, work, warped, settled, origins, means, sizes)
+        return start, work, means, sizes
 
     @cached_property
-    def _averages(self) -> Averages:
-        return Averages(self.sources.copy(), self.periods.copy(), self.gains.copy())
+    def _recursion(self) -> Recursion:
+        # Copies, because a kernel would compile anew for arrays that are read-only.
+        noise = (np.array([getattr(n, name) for n in self.noises]) for name in Spread._fields[1:])
+        arrays = self.terms.copy(), self.coefficients.copy(), self.couplings.copy()
+        return Recursion(
+            Averages(self.sources.copy(), self.periods.copy(), self.gains.copy()),
+            self.reservoirs.units,
+            Mean(*arrays, float(self.feedback), warp_columns(self.warps, self.spans.T).T.copy()),
+            Spread(self.error_terms.copy(), *noise),
+        )
 
     @cached_property
     def _padding(self) -> int:
         lags = (self.terms[:, 0], self.error_terms[..., 0], self.reservoirs.inputs[:, 0])
-        return padding_for(self._averages, *lags)
-
-    @cached_property
-    def _spread(self) -> Spread:
-        fields = (np.array([getattr(n, name) for n in self.noises]) for name in Spread._fields[1:])
-        return Spread(self.error_terms.copy(), *fields)
-
-    def _follow(
-        self,
-        values: FloatArray,
-        origins: IntArray,
-        shocks: Shocks,
-        supports: Sequence[Support],
-        limits: FloatArray,
-    ) -> tuple[FloatArray, FloatArray, FloatArray]:
-        (count, k), (_, paths, steps, _) = values.shape, shocks.normals.shape
-        warped = warp_columns(self.warps, values)
-        first = np.nan_to_num(warped[np.isfinite(warped[:, 0]).argmax()])
-        table = new_table(first, self._spread.usual, self._averages, self._padding + count + steps)
-        state = self.reservoirs.new_state()
-        means, sizes = np.empty((count, k)), np.empty((count, k, self.error_terms.shape[1] + 2))
-        draws = np.empty((len(origins), paths, steps, k))
-        follow(
-            self._averages,
-            self.reservoirs.units,
-            Mean(
-                self.terms.copy(),
-                self.coefficients.copy(),
-                self.couplings.copy(),
-                float(self.feedback),
-            ),
-            self._spread,
-            recorder_of(self.warps, supports, limits),
-            Work(table, state, state.copy(), np.zeros(k), self._padding),
-            warped,
-            (run_lengths(values[:, 0]) > self._settling) & (np.arange(count) >= self.memory),
-            np.zeros(count, np.int64) if self.folds is None else self.folds.copy(),
-            np.array(origins, dtype=np.int64),
-            shocks,
-            means,
-            sizes,
-            draws,
-        )
-        return means, sizes, draws
-
-    @property
-    def _settling(self) -> int:
-        """The samples after a gap in which errors are larger than the noise."""
-        return min(self.memory, 2 + round(2 * self.reservoirs.time_constant))
+        return padding_for(self._recursion.averages, *lags)
 
 
 def warp_columns(warps: Sequence[Warp], values: FloatArray) -> FloatArray:

@@ -7,13 +7,13 @@ import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.models.autoregressive.recursion import Averages, fill_averages
+from ergodica.series.periods import season_lags
 
 Term = tuple[int, int]
 
 _ANOMALY_LAGS = 16
 _MOST_LAGS = 64  # a year of weeks; beyond, only averages and seasons are offered
-_MOST_STATED_LAGS = 400
-_MOST_TERMS = 400  # of all channels' lags together
+MOST_TERMS = 400  # of all channels' lags together, and the longest lag that is no season's
 _VALUES_PER_LAG = 8
 # Averages of averages span smooth weights over about (stages × time) samples, as Laguerre filters
 # do. Each chain is (the time constant of a stage, stages).
@@ -99,8 +99,9 @@ class Features:
         for gain in _SEASON_GAINS if memory is None else (1.0,):
             usual = column if gain == 1 else self.add_average(column, gain, period)
             group = f"season {period} at {gain}"
-            for lag in range(max(period - 1, 1), min(period + 3, memory or period + 3) + 1):
-                self.add_term(group, lag, usual, lag if gain == 1 and lag > 1 else -1)
+            for lag in season_lags(period).tolist():
+                if lag <= (memory or lag):
+                    self.add_term(group, lag, usual, lag if gain == 1 and lag > 1 else -1)
             for time in (4, 16):
                 if period >= 3 * time and memory is None:
                     smooth = self.add_average(usual, 1 / time)
@@ -118,8 +119,8 @@ class Features:
 def most_lags(count: int, channels: int, memory: int | None) -> int:
     """Return how many consecutive lags are offered for so many samples."""
     if memory is not None:
-        return max(min(memory, _MOST_STATED_LAGS // channels, count // (2 + channels)), 1)
-    return max(min(_MOST_LAGS, _MOST_TERMS // channels, count // _VALUES_PER_LAG), 1)
+        return max(min(memory, MOST_TERMS // channels, count // (2 + channels)), 1)
+    return max(min(_MOST_LAGS, MOST_TERMS // channels, count // _VALUES_PER_LAG), 1)
 
 
 def offered_features(count: int, seasons: Sequence[Sequence[int]], memory: int | None) -> Features:
@@ -162,7 +163,8 @@ def anomaly_features(count: int, seasons: Sequence[Sequence[int]], gain: float) 
 
 def _chains(count: int, channels: int) -> list[tuple[int, int]]:
     most = [
-        min(stages, count // (_VALUES_PER_LAG * time), 64 // channels) for time, stages in _CHAINS
+        min(stages, count // (_VALUES_PER_LAG * time), _MOST_LAGS // channels)
+        for time, stages in _CHAINS
     ]
     return [(time, stages) for (time, _), stages in zip(_CHAINS, most, strict=True) if stages]
 
@@ -188,10 +190,10 @@ class Table:
     padding: int
 
     @staticmethod
-    def of(warped: FloatArray, features: Features, longest_input: int = 0) -> "Table":
+    def of(warped: FloatArray, features: Features) -> "Table":
         """Return the table of (N, k) warped values without gaps."""
         averages = features.averages
-        padding = padding_for(averages, np.array([longest_input, *(t[0] for t in features.terms)]))
+        padding = padding_for(averages, np.array([MOST_TERMS, *(t[0] for t in features.terms)]))
         rows = new_table(warped[0], np.zeros(features.channels), averages, padding + len(warped))
         rows[padding:, : features.channels] = warped
         fill_averages(averages, rows, padding)

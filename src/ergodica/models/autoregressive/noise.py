@@ -1,5 +1,6 @@
 """The noise of an autoregression: a scale that follows the past, times a shock of fitted shape."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,28 +12,21 @@ from ergodica.models.autoregressive.recursion import SHOCK_REACH
 from ergodica.models.normals import Normals
 from ergodica.results import Stored
 
-KNOTS = 5
-# The (mean, standard deviation, prior weight) of the normal laws that make up a shock whose mean
-# size is 0.8. The prior is nearly normal, with the tails of a Student law of about 6 degrees.
-_CENTRED = [
-    (0, 0.1, 0.5),
-    (0, 0.3, 1),
-    (0, 0.6, 15),
-    (0, 1, 50),
-    (0, 1.7, 7),
-    (0, 3.5, 0.5),
-    (0, 10, 0.05),
-]
-_SHIFTED = [(0.5, 0.25, 1), (1.1, 0.25, 1), (0.8, 0.6, 5), (2, 0.7, 1), (4, 1.8, 0.15)]
-_MEANS, _SCALES, _PRIOR = np.array(
-    _CENTRED + _SHIFTED + [(-mean, scale, weight) for mean, scale, weight in _SHIFTED]
-).T[:, :, None]
-_PRIOR = _PRIOR / _PRIOR.sum()
-_PRIOR_COUNT = 20.0  # values' worth of belief in the prior shape, or at a knot in the common one
-_SCALE_PRECISION = 25.0  # of each coefficient of the log scale: about 0.2 for a standard deviation
-_SCORES = np.linspace(-SHOCK_REACH, SHOCK_REACH, 145)
-_PLACES = 0.2 * np.sinh(np.linspace(-6.1, 6.1, 401))
-_BELOW = ndtr((_PLACES - _MEANS) / _SCALES)
+MEAN_SIZE = math.sqrt(2 / math.pi)
+"""Of a standard normal value."""
+
+_KNOTS = np.array([0.02, 0.25, 0.5, 0.75, 0.98])  # quantiles of the mean
+# A shock is a mixture of normal laws: centred ones of doubling widths, and shifted ones for skew.
+_SHIFTS = np.outer([-1, 1], 2.0 ** np.arange(-1, 3)).ravel()
+_MEANS = np.append(np.zeros(7), _SHIFTS)[:, None]
+_SCALES = np.append(2.0 ** np.arange(-3, 4), np.abs(_SHIFTS) / 2)[:, None]
+# Nearly normal, with the tails of a Student law of about 6 degrees.
+_PRIOR = (1 + 4 * np.log(_SCALES) ** 2 + _MEANS**2) ** -3
+_PRIOR /= _PRIOR.sum()
+_PRIOR_COUNT = 20.0  # values' worth of belief in that shape, and in a scale that does not change
+_STEPS, _SCORING_STEPS = 30, 5  # of EM, and of Fisher scoring
+_WILD = 6.0  # usual errors, or five standard deviations; a larger one must not set the scale
+_TABLE = 257  # quantiles, between which draws are interpolated
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +34,7 @@ class Noise(Stored):
     """One channel's noise. `Spread` describes the first five fields.
 
     Attributes:
-        weights: (components, KNOTS) of the normal laws that make up the shock at each knot.
-        shifts: (KNOTS,) added to those shocks.
+        shock: The mixture of normal laws that the scale multiplies, at each knot.
     """
 
     usual: float
@@ -49,44 +42,35 @@ class Noise(Stored):
     knots: FloatArray
     log_scales: FloatArray
     limits: tuple[float, float]
-    weights: FloatArray
-    shifts: FloatArray
+    shock: Normals
 
     def validate(self) -> None:
         """Refuse arrays that do not fit together."""
-        shapes = {self.knots.shape, self.log_scales.shape, self.shifts.shape}
-        if shapes != {(KNOTS,)} or self.weights.shape != (len(_MEANS), KNOTS):
+        if {self.knots.shape, self.log_scales.shape, self.shock.means.shape[1:]} != {_KNOTS.shape}:
             raise ValueError("the noise needs a scale and a shape at each knot")
-        if not (self.usual > 0 and (np.diff(self.knots) > 0).all() and (self.weights > 0).all()):
-            raise ValueError("the knots must rise, and the weights be positive")
+        if not (self.usual > 0 and (np.diff(self.knots) > 0).all()):
+            raise ValueError("the knots must rise")
 
     @cached_property
     def quantiles(self) -> FloatArray:
-        """The (KNOTS, Q) shocks at evenly spaced normal scores."""
-        tables = [np.interp(ndtr(_SCORES), below, _PLACES) for below in self.weights.T @ _BELOW]
-        return np.asarray(np.array(tables) + self.shifts[:, None])
+        """The (knots, Q) shocks at evenly spaced normal scores."""
+        shock, scores = self.shock, np.linspace(-SHOCK_REACH, SHOCK_REACH, _TABLE)
+        places = np.sort((shock.means[:, :1] + shock.scales[:, :1] * scores[::4] * 2).ravel())
+        below = shock.weights.T @ ndtr((places - shock.means[:, :1]) / shock.scales[:, :1])
+        return np.array([np.interp(ndtr(scores), each, places) for each in below])
 
     def around(self, means: FloatArray, sizes: FloatArray) -> Normals:
         """Return the laws with these (n,) means, given the (n, G + 2) sizes of past errors."""
-        shares = _knot_shares(self.knots, means)
-        logs = self.log_scales @ shares + sizes @ self.coefficients
-        scales = np.exp(np.clip(logs, *self.limits))
-        centres = means + scales * (_MEANS + self.shifts @ shares)
-        return Normals(self.weights @ shares, centres, _SCALES * scales)
+        shares, shock = _knot_shares(self.knots, means), self.shock
+        scales = np.exp(np.clip(self.log_scales @ shares + sizes @ self.coefficients, *self.limits))
+        centres = means + scales * shock.means[:, :1]
+        return Normals(shock.weights @ shares, centres, scales * shock.scales[:, :1])
 
 
 def provisional_noise(usual: float, regressors: int) -> Noise:
     """Return a noise of the usual size, with which to take the pass that fits the real one."""
-    zeros, knots = np.zeros(KNOTS), np.arange(float(KNOTS))
-    return Noise(
-        usual,
-        np.zeros(regressors),
-        knots,
-        zeros,
-        (0.0, 0.0),
-        np.repeat(_PRIOR, KNOTS, axis=1),
-        zeros,
-    )
+    shock = Normals(*np.ones((3, 1, len(_KNOTS))))
+    return Noise(usual, np.zeros(regressors), _KNOTS, 0 * _KNOTS, (0.0, 0.0), shock)
 
 
 def fit_noise(
@@ -101,41 +85,32 @@ def fit_noise(
     Args:
         intervals: The ends of the draws that would be recorded as each outcome.
     """
-    knots = np.quantile(means, [0.02, 0.25, 0.5, 0.75, 0.98])
-    knots = knots + np.arange(KNOTS) * max(1e-3 * np.ptp(knots), 1e-3 * usual)
-    shares = _knot_shares(knots, means)
-    lows, highs = intervals
-    errors = np.abs(outcomes - means) / usual + 0.01
-    coefficients, levels, logs = _fit_log_scale(shares, sizes, errors)
-    offset = float(np.log(usual / 0.8))
-    scales = np.exp(logs + offset)
-    exact = lows == highs
-    likelihoods = np.empty((len(_MEANS), len(means)))
-    gaps = ((outcomes - means) / scales)[exact] - _MEANS
-    likelihoods[:, exact] = np.exp(-0.5 * np.minimum(np.square(gaps / _SCALES), 1e3)) / _SCALES
-    low, high = ((((ends - means) / scales)[~exact] - _MEANS) / _SCALES for ends in intervals)
-    likelihoods[:, ~exact] = ndtr(high) - ndtr(low)
-    likelihoods = likelihoods + 1e-200 * _SCALES
-    weights = _fit_shapes(likelihoods / likelihoods.max(axis=0), shares)
+    knots = np.quantile(means, _KNOTS)
+    knots = knots + np.arange(len(knots)) * 1e-3 * max(np.ptp(knots), usual)
+    shares, (lows, highs) = _knot_shares(knots, means), intervals
+    coefficients, levels, logs = _fit_log_scale(shares, sizes, np.abs(outcomes - means) / usual)
+    offset = math.log(usual / MEAN_SIZE)
+    low, high, at = ((each - means) / np.exp(logs + offset) for each in (lows, highs, outcomes))
+    likelihoods = np.exp(-0.5 * np.square((at - _MEANS) / _SCALES)) / _SCALES
+    wide = lows != highs
+    likelihoods[:, wide] = np.subtract(*(ndtr((x[wide] - _MEANS) / _SCALES) for x in (high, low)))
+    weights = _fit_shapes(likelihoods + 1e-200 * _SCALES, shares)
     # A mean that is left in the noise by chance would add up over the steps of a forecast. At a
     # bound it is no chance: the draws reach beyond the values that they are recorded as.
-    bounded = np.isinf(highs - lows).mean() > 0.02
+    bias = 0 if np.isinf(highs - lows).mean() > _KNOTS[0] else (_MEANS.T @ weights @ shares).mean()
     return Noise(
         usual=usual,
         coefficients=coefficients,
         knots=knots,
         log_scales=levels + offset,
-        limits=(float(logs.min() + offset - 0.3), float(logs.max() + offset + 0.7)),
-        weights=weights,
-        shifts=np.zeros(KNOTS)
-        if bounded
-        else np.full(KNOTS, -(_MEANS.T @ weights @ shares).mean()),
+        limits=(float(logs.min() + offset), float(logs.max() + offset + math.log(2))),
+        shock=Normals(weights, _MEANS - bias + 0 * weights, _SCALES + 0 * weights),
     )
 
 
 def _knot_shares(knots: FloatArray, means: FloatArray) -> FloatArray:
-    """Return the (KNOTS, n) weights that interpolate between the knots."""
-    return np.array([np.interp(means, knots, unit) for unit in np.eye(KNOTS)])
+    """Return the (knots, n) weights that interpolate between the knots."""
+    return np.array([np.interp(means, knots, unit) for unit in np.eye(len(knots))])
 
 
 def _fit_log_scale(
@@ -144,32 +119,30 @@ def _fit_log_scale(
     """Fit ln E|error| by Fisher scoring. Return the coefficients, the knots' levels and the fit."""
     centres, spreads = sizes.mean(axis=0), sizes.std(axis=0) + 0.05
     design = np.vstack((np.ones(len(errors)), shares, ((sizes - centres) / spreads).T))
-    penalty = np.r_[
-        0, np.full(KNOTS, _SCALE_PRECISION / 4), np.full(len(centres), _SCALE_PRECISION)
-    ]
+    penalty = _PRIOR_COUNT * np.r_[0, np.ones(len(shares)) / 4, np.ones(len(centres))]
     inverse = np.linalg.inv(design @ design.T + np.diag(penalty))
-    # The log of a softened error needs no starting point.
-    fit = inverse @ (design @ np.log(errors + 0.3 * np.median(errors)))
-    for _ in range(6):
-        # The cap, at five normal standard deviations, keeps an outlier from setting the scale.
-        ratios = np.minimum(errors * np.exp(-(fit @ design)), 6.0)
+    # Exact data would drive the scale to 0. The log of a softened error needs no starting point.
+    errors = errors + 0.01
+    fit = inverse @ (design @ np.log(errors + np.median(errors) / 3))
+    for _ in range(_SCORING_STEPS):
+        ratios = np.minimum(errors * np.exp(-(fit @ design)), _WILD)
         fit += inverse @ (design @ (ratios - 1) - penalty * fit)
-    coefficients = fit[1 + KNOTS :] / spreads
-    return coefficients, fit[0] + fit[1 : 1 + KNOTS] - centres @ coefficients, fit @ design
+    levels, slopes = np.split(fit[1:], [len(shares)])
+    return slopes / spreads, fit[0] + levels - centres @ (slopes / spreads), fit @ design
 
 
 def _fit_shapes(likelihoods: FloatArray, shares: FloatArray) -> FloatArray:
     """Return the weights at each knot, by EM. They differ only if that gains more than chance."""
 
-    def fit(start: FloatArray, shares: FloatArray, steps: int) -> tuple[FloatArray, float]:
-        weights = np.repeat(start, len(shares), axis=1)
-        for _ in range(steps):
+    def fit(prior: FloatArray, shares: FloatArray) -> tuple[FloatArray, float]:
+        weights = np.repeat(np.sqrt(prior), len(shares), axis=1)
+        for _ in range(_STEPS):
             mixed = ((weights.T @ likelihoods) * shares).sum(axis=0)
-            weights = weights * (likelihoods @ (shares / mixed).T) + _PRIOR_COUNT * start
+            weights = weights * (likelihoods @ (shares / mixed).T) + _PRIOR_COUNT * prior
             weights /= weights.sum(axis=0)
         return weights, float(np.log(mixed).sum())
 
-    common, alike = fit(_PRIOR, np.ones((1, shares.shape[1])), 40)
-    own, apart = fit(common, shares, 20)
-    # Each knot's weights have about three effective parameters, and each is charged 1.5 nats.
-    return own if apart - alike > 4.5 * KNOTS else np.repeat(common, KNOTS, axis=1)
+    common, alike = fit(_PRIOR, np.ones((1, shares.shape[1])))
+    own, apart = fit(common, shares)
+    # Akaike's criterion, at about four effective weights for each knot.
+    return own if apart - alike > 4 * len(shares) else np.repeat(common, len(shares), axis=1)

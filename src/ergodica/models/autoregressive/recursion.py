@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ergodica.arrays import BoolArray, FloatArray, IntArray
 from ergodica.compute.kernels import kernel
-from ergodica.models.predictive import Shocks
+from ergodica.models.law import Shocks
 from ergodica.models.support import Recorder, recorded, warped
 
 Singles = NDArray[np.float32]
@@ -59,16 +59,18 @@ class Mean(NamedTuple):
 
     Attributes:
         terms: (F, 2) the lag and column of each regressor.
-        coefficients: (folds, k, 1 + F + R n) for a constant, the terms and the units.
+        coefficients: (k, 1 + F + R n) for a constant, the terms and the units.
         couplings: (k, k) the effect of the errors of a sample's earlier channels on each one.
         feedback: The share of an ordinary error that enters the state. The rest is taken for
             measurement noise, as by a Kalman filter with a fixed gain.
+        spans: (k, 2) the warped values at which the mean levels off.
     """
 
     terms: IntArray
     coefficients: FloatArray
     couplings: FloatArray
     feedback: float
+    spans: FloatArray
 
 
 class Spread(NamedTuple):
@@ -213,83 +215,114 @@ def record_units(
                     kept[i] = now[i] + (kept[i] if r else 0.0)
 
 
+class Recursion(NamedTuple):
+    """All the parameters of an autoregression."""
+
+    averages: Averages
+    units: Units
+    mean: Mean
+    spread: Spread
+
+
 class Work(NamedTuple):
-    """The state and scratch space of a pass. The table has room for the steps of a path."""
+    """The state of a pass, whose table has room for the steps of a path.
+
+    Attributes:
+        errors: (k,) those of the present sample's earlier channels.
+        saved: (origins, R, 3 n) the state of the reservoirs at each origin.
+    """
 
     table: FloatArray
-    state: Singles
-    path_state: Singles
-    errors: FloatArray
     padding: int
+    state: Singles
+    errors: FloatArray
+    saved: Singles
+
+
+@_inner
+def _expect(law: Recursion, work: Work, row: int, channel: int, sizes: FloatArray) -> float:
+    """Return a channel's mean, and fill the regressors of its scale."""
+    mean = law.mean
+    centre = _mean(mean, mean.coefficients[channel], work.table, row, work.state)
+    work.errors[channel] = -centre
+    for earlier in range(channel):
+        centre += mean.couplings[channel, earlier] * work.errors[earlier]
+    centre = min(max(centre, mean.spans[channel, 0]), mean.spans[channel, 1])
+    _error_sizes(law.spread, work.table, row, channel, centre, sizes)
+    return centre
+
+
+@_inner
+def _absorb(law: Recursion, work: Work, row: int, channel: int, value: float, error: float) -> None:
+    """Enter a warped value in the table. An `error` of NaN counts as a usual one."""
+    usual, sizes = law.spread.usual[channel], len(work.errors) + channel
+    work.errors[channel] += value
+    if math.isnan(error):
+        work.table[row, channel], work.table[row, sizes] = value, usual
+    else:
+        doubt = (1 - law.mean.feedback) / (1 + (error / (_ORDINARY * usual)) ** 2)
+        work.table[row, channel], work.table[row, sizes] = value - doubt * error, abs(error)
+
+
+@_inner
+def _copy(source: Singles, target: Singles) -> None:
+    for r in range(len(source)):
+        for i in range(source.shape[1]):
+            target[r, i] = source[r, i]
 
 
 @kernel(_nrt=False)
-def follow(
-    averages: Averages,
-    units: Units,
-    mean: Mean,
-    spread: Spread,
-    recorder: Recorder,
+def observe(
+    law: Recursion,
     work: Work,
     values: FloatArray,
     settled: BoolArray,
-    folds: IntArray,
+    origins: IntArray,
+    means: FloatArray,
+    sizes: FloatArray,
+) -> None:
+    """Step through (N, k) warped values, fill `means` and `sizes`, and save each origin's state.
+
+    A missing value is replaced by its mean. Where the state has not `settled` after the start or a
+    gap, errors count as usual ones.
+    """
+    origin = 0
+    for time in range(len(values)):
+        if origin < len(origins) and origins[origin] == time:
+            _copy(work.state, work.saved[origin])
+            origin += 1
+        row = work.padding + time
+        _update_units(law.units, work.table, row, work.state)
+        for c in range(values.shape[1]):
+            centre = means[time, c] = _expect(law, work, row, c, sizes[time, c])
+            value = centre if math.isnan(values[time, c]) else values[time, c]
+            _absorb(law, work, row, c, value, value - centre if settled[time, c] else math.nan)
+        _update_averages(law.averages, work.table, row, time)
+
+
+@kernel(_nrt=False)
+def draw_paths(
+    law: Recursion,
+    work: Work,
+    recorder: Recorder,
     origins: IntArray,
     shocks: Shocks,
-    means: FloatArray,
     sizes: FloatArray,
     draws: FloatArray,
 ) -> None:
-    """Draw paths along warped values or, with no origins, fill `means` and `sizes` for each time.
-
-    A gap is bridged by the model's own mean. Where the state has not `settled` after the start or a
-    gap, errors count as usual ones. `folds` says which coefficients to use at each time, and
-    `draws[i]` gets the recorded values of the paths that start at time `origins[i]`.
-    """
-    table, errors, channels, origin = work.table, work.errors, values.shape[1], 0
-    for time in range(len(values)):
-        branching = origin < len(origins) and origins[origin] == time
-        paths = draws.shape[1] if branching else 0
-        # The observed step comes last, as one more path of one step that keeps its state.
-        for path in range(paths + 1):
-            drawn = path < paths
-            state = work.path_state if drawn else work.state
-            if drawn:
-                for r in range(len(state)):
-                    source, target = work.state[r], state[r]
-                    for i in range(len(source)):
-                        target[i] = source[i]
-            for step in range(draws.shape[2] if drawn else 1):
-                row = work.padding + time + step
-                _update_units(units, table, row, state)
-                for c in range(channels):
-                    alone = _mean(mean, mean.coefficients[folds[time], c], table, row, state)
-                    centre = alone
-                    for earlier in range(c):
-                        centre += mean.couplings[c, earlier] * errors[earlier]
-                    centre = min(max(centre, recorder.limits[c, 0]), recorder.limits[c, 1])
-                    if drawn or len(origins) == 0:
-                        _error_sizes(spread, table, row, c, centre, sizes[time, c])
-                    if drawn:
-                        at = (origin % len(shocks.normals), path, step, c)
-                        noise = _noise(
-                            spread,
-                            c,
-                            centre,
-                            sizes[time, c],
-                            shocks.uniforms[at],
-                            shocks.normals[at],
-                        )
-                        draws[origin, path, step, c] = recorded(recorder, c, centre + noise)
-                        value = warped(recorder, c, draws[origin, path, step, c])
-                    else:
-                        means[time, c] = centre
-                        value = centre if math.isnan(values[time, c]) else values[time, c]
-                    error, errors[c], usual = value - centre, value - alone, spread.usual[c]
-                    if drawn or settled[time]:
-                        doubt = (1 - mean.feedback) / (1 + (error / (_ORDINARY * usual)) ** 2)
-                        table[row, c], table[row, channels + c] = value - doubt * error, abs(error)
-                    else:
-                        table[row, c], table[row, channels + c] = value, usual
-                _update_averages(averages, table, row, time + step)
-        origin += branching
+    """Fill (origins, paths, steps, k) `draws` with recorded values, once `observe` has run."""
+    # The last origin comes first, since its paths write over the table's later rows.
+    for origin in range(len(origins) - 1, -1, -1):
+        for path in range(draws.shape[1]):
+            _copy(work.saved[origin], work.state)
+            for step in range(draws.shape[2]):
+                row = work.padding + origins[origin] + step
+                _update_units(law.units, work.table, row, work.state)
+                for c in range(draws.shape[3]):
+                    at, centre = (origin, path, step, c), _expect(law, work, row, c, sizes)
+                    uniform, normal = shocks.uniforms[at], shocks.normals[at]
+                    noise = _noise(law.spread, c, centre, sizes, uniform, normal)
+                    draws[at] = recorded(recorder, c, centre + noise)
+                    value = warped(recorder, c, draws[at])
+                    _absorb(law, work, row, c, value, value - centre)
+                _update_averages(law.averages, work.table, row, row - work.padding)

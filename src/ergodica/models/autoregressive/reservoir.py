@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.least_squares import ridge_solution
 from ergodica.models.autoregressive.autoregression import Autoregression, Reservoirs
-from ergodica.models.autoregressive.design import Design, held_out_errors
+from ergodica.models.autoregressive.design import SHORT_LAGS, Design, held_out_errors
+from ergodica.models.autoregressive.features import Table
 from ergodica.models.autoregressive.linear import group_penalties
 from ergodica.models.autoregressive.recursion import record_units
-from ergodica.models.stacking import Candidate
-from ergodica.models.validation import Moments, spread_sample
+from ergodica.models.training import Scored
+from ergodica.models.validation import Moments
+from ergodica.series.values import spread_sample
 
 # On forty flows, forecasts changed by under 2% from 2 to 10 links, and were worse with a spectral
 # radius above 1.
@@ -21,7 +24,6 @@ _LINKS = 6
 _SPECTRAL_RADIUS = 0.9
 _BIAS = 0.7
 _PENALTY_STEP, _LEAST_PENALTY, _MOST_PENALTY = 10.0, 1e-9, 1e6
-_SHORT_LAGS = 8
 
 
 @dataclass(frozen=True)
@@ -80,14 +82,24 @@ class Readout:
     errors: FloatArray
     sums: FloatArray
 
+    @cached_property
+    def error(self) -> float:
+        """The ln of the typical held-out error."""
+        return log_error(self.errors)
+
 
 @dataclass(frozen=True)
 class Base:
-    """The linear terms that stand beside the units, and their penalties, the constant's first."""
+    """The linear terms that stand beside the units, and their penalties, the constant's first.
+
+    Attributes:
+        recovery: The usual error of a network that is also fitted to perturbed pasts, or else 0.
+    """
 
     design: Design
     terms: list[tuple[int, int]]
     penalties: FloatArray
+    recovery: float = 0.0
 
     @staticmethod
     def of(design: Design) -> "Base":
@@ -109,7 +121,7 @@ class Base:
         kept = [
             i
             for i, (lag, column) in enumerate(self.terms)
-            if lag <= _SHORT_LAGS and column < channels
+            if lag <= SHORT_LAGS and column < channels
         ]
         return Base(
             self.design, [self.terms[i] for i in kept], np.append(0, self.penalties[1:][kept])
@@ -120,8 +132,8 @@ class Base:
     ) -> Readout:
         """Fit a reservoir. From a first guess, search for the penalty that predicts best."""
         reservoirs = setting.drawn(size, len(self.design.warps), 0)
-        rows, counts = self._rows(reservoirs, most_rows)
-        *sets, (total, _) = Moments.of(rows, counts).training_sets()
+        rows, moments = self._rows(reservoirs, most_rows)
+        (*sets, (total, _)), counts = moments.training_sets(), moments.counts
 
         def attempt(penalty: float) -> Readout:
             fits = np.array([self.solve(sums, penalty) for sums, _ in sets])
@@ -133,7 +145,7 @@ class Base:
         for factor in (1 / _PENALTY_STEP, _PENALTY_STEP) if size and search else ():
             while _LEAST_PENALTY < best.penalty * factor < _MOST_PENALTY:
                 other = attempt(best.penalty * factor)
-                if log_error(other.errors) >= log_error(best.errors):
+                if other.error >= best.error:
                     break
                 best = other
             if best.penalty != penalty:
@@ -146,58 +158,71 @@ class Base:
     ) -> tuple[Reservoirs, FloatArray]:
         """Fit a reservoir with nothing held out. Return it with its (k, P) coefficients."""
         reservoirs = setting.drawn(size, len(self.design.warps), seed)
-        rows = self._rows(reservoirs, most_rows)[0]
-        return reservoirs, self.solve(rows.T @ rows, penalty)
+        sums = self._rows(reservoirs, most_rows)[1].by_fold.sum(axis=0)
+        return reservoirs, self.solve(sums, penalty)
 
-    def candidate(self, readout: Readout, feedback: float = 1.0) -> Candidate:
+    def scored(self, readout: Readout, feedback: float = 1.0) -> "Network":
         """Return the law whose mean is a readout."""
         name = "echo state network" if readout.setting.leak else "random-feature regression"
+        name = f"denoising {name}" if self.recovery else name
         coefficients = _for_each_image(readout.coefficients, readout.reservoirs)
-        return self.design.candidate(
-            name, coefficients, readout.errors, self.terms, readout.reservoirs, feedback
-        )
+        given = name, coefficients, readout.errors, self.terms, readout.reservoirs, feedback
+        return Network(self, readout, *self.design.scored(*given))
 
-    def averaged(
-        self, candidate: Candidate, readouts: Sequence[tuple[Reservoirs, FloatArray]]
-    ) -> Candidate:
-        """Return a candidate with its mean replaced by the average of some like readouts.
+    def _rows(self, reservoirs: Reservoirs, most: int) -> tuple[FloatArray, Moments]:
+        """Return weighted rows of the terms, the units and the values, and their moments."""
+        design, times = self.design, spread_sample(self.design.training.times, most)
+        rows = self._read(reservoirs, design.table, times) * design.weights[times, None]
+        moments = Moments.of(rows, design.counts(times))
+        if self.recovery:
+            (table, sizes), times = design.perturbed, spread_sample(times, most // 4)
+            # Each row counts by its error, so that large ones do not blunt the fit to the data.
+            weights = self.recovery / np.hypot(self.recovery, sizes[times, None])
+            extra = Moments.of(self._read(reservoirs, table, times) * weights, design.counts(times))
+            moments = replace(moments, by_fold=moments.by_fold + extra.by_fold)
+        return rows, moments
 
-        It keeps the scores of the single one, which the average beats by a few percent.
-        """
-        member = cast(Autoregression, candidate.member)
-        every = [reservoirs for reservoirs, _ in readouts]
-        fits = [_for_each_image(fit, reservoirs) for reservoirs, fit in readouts]
-        linear = 1 + len(member.terms)
-        parts = [sum(fit[:, :linear] for fit in fits), *(fit[:, linear:] for fit in fits)]
-        joined = Reservoirs.joined(every)
-        member = replace(member, reservoirs=joined, coefficients=np.hstack(parts)[None] / len(fits))
-        # One readout's held-out errors overstate the average's, and its own understate them.
-        means, sizes = (
-            each[self.design.trial.scored]
-            for each in member.means_and_sizes(self.design.trial.values)
-        )
-        member = self.design.with_noise(member, (means + candidate.means) / 2, sizes)
-        return replace(candidate, member=member)
-
-    def _rows(self, reservoirs: Reservoirs, most: int) -> tuple[FloatArray, IntArray]:
-        """Return weighted rows of the terms, the units and the values, and each fold's number."""
-        design, k, linear = self.design, len(self.design.warps), len(self.penalties)
-        times, counts = design.by_fold(spread_sample(design.trial.times, most))
+    def _read(self, reservoirs: Reservoirs, table: Table, times: IntArray) -> FloatArray:
+        k, linear = len(self.design.warps), len(self.penalties)
         rows = np.empty((len(times), linear + reservoirs.leaks.shape[1] + k))
-        slots = np.full(times.max() + 1, -1)
+        slots = np.full(times[-1] + 1, -1)
         slots[times] = np.arange(len(times))
-        table, state = design.table, reservoirs.new_state()
+        state = reservoirs.new_state()
         record_units(reservoirs.units, table.rows, table.padding, slots, state, linear, rows)
-        known = design.rows(times, self.terms)
+        known = self.design.rows(times, self.terms, table)
         rows[:, :linear], rows[:, -k:] = known[:, :-k], known[:, -k:]
-        rows *= design.weights[times, None]
-        return rows, counts
+        return rows
 
     def solve(self, sums: FloatArray, penalty: float) -> FloatArray:
         """Return the (k, P) coefficients, given the sums of products of some rows."""
         size = len(sums) - len(self.design.warps)
         penalties = np.pad(self.penalties, (0, size - len(self.penalties)), constant_values=penalty)
         return ridge_solution(sums, penalties, size).T
+
+
+@dataclass(frozen=True)
+class Network:
+    """A readout as a law, with its score and its held-out means."""
+
+    base: Base
+    readout: Readout
+    scored: Scored
+    means: FloatArray
+
+    def averaged(self, readouts: Sequence[tuple[Reservoirs, FloatArray]]) -> Scored:
+        """Return the law with its mean replaced by the average of some like readouts.
+
+        It keeps the scores of the single one, which the average beats by a few percent.
+        """
+        law, design = cast(Autoregression, self.scored.law), self.base.design
+        fits = [_for_each_image(fit, reservoirs) for reservoirs, fit in readouts]
+        linear = 1 + len(law.terms)
+        parts = [sum(fit[:, :linear] for fit in fits), *(fit[:, linear:] for fit in fits)]
+        joined = Reservoirs.joined([reservoirs for reservoirs, _ in readouts])
+        law = replace(law, reservoirs=joined, coefficients=np.hstack(parts) / len(fits))
+        # One readout's held-out errors overstate the average's, and its own understate them.
+        means, sizes = law.means_and_sizes(design.training.values, design.training.scored)
+        return self.scored._replace(law=design.with_noise(law, (means + self.means) / 2, sizes))
 
 
 def _for_each_image(coefficients: FloatArray, reservoirs: Reservoirs) -> FloatArray:

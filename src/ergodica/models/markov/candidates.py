@@ -14,9 +14,10 @@ from ergodica.models.markov.counts import fit_counts, nearest_level
 from ergodica.models.markov.experts import fit_experts
 from ergodica.models.markov.paths import Law
 from ergodica.models.markov.regression import fit_branches, fit_regressions
-from ergodica.models.validation import spread_sample, time_folds
+from ergodica.models.validation import time_folds
 from ergodica.models.weights import mixture_weights
 from ergodica.series.transforms import PLAIN, Warp
+from ergodica.series.values import spread_sample
 
 Family = Callable[[FloatArray, float, np.random.Generator], dict[str, Law]]
 Warps = tuple[Warp, ...]

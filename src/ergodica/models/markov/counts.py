@@ -22,6 +22,8 @@ class Counts(Stored):
     pasts: tuple[IntArray, ...]
     chances: tuple[FloatArray, ...]
 
+    kind = "transition-counts"
+
     def takes(self, order: int) -> bool:
         """Return whether the arrays fit together, and fit pasts of this order."""
         shapes = [(*known.shape, *self.levels.shape) for known in self.pasts]

@@ -49,6 +49,8 @@ class Experts(Stored):
     fits: FloatArray
     span: tuple[float, float]
 
+    kind = "mixture-of-experts"
+
     def takes(self, order: int) -> bool:
         """Return whether the arrays fit together, and fit pasts of this order."""
         count, width = len(self.sizes), 1 + len(_features(np.empty((order, 0)), self.curved))

@@ -1,82 +1,95 @@
 """A stack of laws of a short past, as a member of a model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import cast
 
 import numpy as np
 
 from ergodica.arrays import FloatArray, IntArray
+from ergodica.models.law import Law, Shocks, WarpedNormals
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack
 from ergodica.models.markov.counts import Counts
 from ergodica.models.markov.experts import Experts
-from ergodica.models.markov.paths import Paths
+from ergodica.models.markov.paths import Paths, delayed_pasts, interleaved
 from ergodica.models.markov.regression import Regression
-from ergodica.models.predictive import Predictive, Shocks
-from ergodica.models.support import Support, recorder_of
+from ergodica.models.support import Recorder, Support, recorder_of
 from ergodica.results import Stored
 from ergodica.series.transforms import Warp
-from ergodica.series.values import carried_forward
 
 _STEPS_ON_ONE_LAW = 64  # changing law at every step would be exact, and fifty times slower
-_FARTHEST = 1e6  # warped values; a past farther out says no more than one here
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
 class Component(Stored):
-    """One law of warped values, fitted without one fold. It applies after a value in `domain`."""
+    """One law of warped values. It applies after a value in `domain`."""
 
     weight: float
     warp: Warp
     law: Regression | Experts | Counts
-    fold: int
     domain: tuple[float, float] = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, eq=False)
-class MarkovMixture(Stored):
-    """The law of a value given the `order` before it, `delay` samples apart.
+class MarkovMixture(Law):
+    """The law of a value given the `memory / delay` before it, `delay` samples apart.
 
-    While it is being judged, `folds` says which fold's components predict each time.
+    A past value beyond the `span` says no more than one at its end.
     """
 
     name: str
-    order: int
+    memory: int
     delay: int
     components: tuple[Component, ...]
-    folds: IntArray | None = None
+    span: tuple[float, float]
+
+    kind = "markov-model"
 
     @staticmethod
     def of(
-        stacks: Sequence[tuple[Stack, Axis]], borders: FloatArray, delay: int
+        stacks: Sequence[tuple[Stack, Axis]],
+        borders: FloatArray,
+        delay: int,
+        fold: int | None = None,
     ) -> "MarkovMixture":
-        """Return the mixture of stacks, each for the values between two successive borders."""
+        """Return the mixture of stacks, each for the values between two successive borders.
+
+        It has the laws that were fitted without one fold, or else the mean of all.
+        """
         ends = [-math.inf, *borders.tolist(), math.inf]
         components = tuple(
             Component(
                 entry.weight / len(entry.laws),
                 entry.warps[-1].of_original(axis.centre, axis.scale),
                 cast(Regression | Experts | Counts, law),
-                fold,
                 (ends[index], ends[index + 1]),
             )
             for index, (stack, axis) in enumerate(stacks)
             for entry in stack.entries
-            for fold, law in enumerate(entry.laws)
+            for law in (entry.laws if fold is None else [entry.laws[fold]])
         )
         order = len(stacks[0][0].warps) - 1
-        return MarkovMixture(f"Markov model of order {order}", order, delay, components)
+        first, last = stacks[0][1], stacks[-1][1]
+        span = first.centre + first.scale * first.low, last.centre + last.scale * last.high
+        return MarkovMixture(
+            f"Markov model of order {order}", order * delay, delay, components, span
+        )
 
     def validate(self) -> None:
         """Refuse laws that would lead a kernel out of bounds."""
-        if not (0 < self.order <= 64 and 0 < self.delay < 1e7 and self.components):
-            raise ValueError("a Markov model needs an order, a delay and laws")
-        if self.folds is not None or not all(c.law.takes(self.order) for c in self.components):
+        if not (0 < self.delay <= self.memory and self.components):
+            raise ValueError("a Markov model needs a memory, a delay and laws")
+        if self.memory % self.delay or not all(c.law.takes(self.order) for c in self.components):
             raise ValueError("the laws do not fit the order")
+
+    @property
+    def order(self) -> int:
+        """How many past values it reads."""
+        return self.memory // self.delay
 
     @property
     def channels(self) -> int:
@@ -84,89 +97,54 @@ class MarkovMixture(Stored):
         return 1
 
     @property
-    def is_linear(self) -> bool:
-        """Whether it can be trusted far from its data."""
-        return False
+    def is_local(self) -> bool:
+        """Its curves are level beyond the range of its data."""
+        return True
 
-    @property
-    def memory(self) -> int:
-        """How many past samples it needs."""
-        return self.order * self.delay
-
-    @property
-    def reach(self) -> int:
-        """How many past samples can matter at all."""
-        return self.memory
-
-    def predict(self, values: FloatArray, times: IntArray) -> list[list[Predictive]]:
-        """Return the law at each time; see `Forecaster`."""
-        pasts, parts = self._pasts(values, times), []
-        for component, weights in zip(self.components, self._weights(pasts, times), strict=True):
-            normals = component.law(_warped(component.warp, pasts))
-            parts.append(
-                Predictive(component.warp, replace(normals, weights=normals.weights * weights))
-            )
-        return [parts]
+    def predict(self, values: FloatArray, times: IntArray) -> list[WarpedNormals]:
+        """Return the law at each time; see `Law`."""
+        pasts, parts = delayed_pasts(values, times, self.order, self.delay), []
+        for component, weights in zip(self.components, self._weights(pasts), strict=True):
+            normals = component.law(self._warped(component, pasts))
+            parts.append((component.warp, replace(normals, weights=normals.weights * weights)))
+        return [WarpedNormals(parts)]
 
     def draw(
-        self,
-        values: FloatArray,
-        origins: IntArray,
-        shocks: Shocks,
-        supports: Sequence[Support],
-        limits: FloatArray,
+        self, values: FloatArray, origins: IntArray, shocks: Shocks, supports: Sequence[Support]
     ) -> FloatArray:
-        """Return continuations from each origin; see `Forecaster`.
+        """Return continuations from each origin; see `Law`."""
+        chains = partial(self._chains, cache(lambda warp: recorder_of([warp], supports)))
+        return interleaved(chains, values, origins, shocks, self.order, self.delay)
 
-        With a delay, a path is that many interleaved chains.
-        """
-        _, paths, steps, _ = shocks.normals.shape
-        shape = (len(origins), paths, -(-steps // self.delay), self.delay)
-        times = np.broadcast_to(
-            origins[:, None, None] + np.arange(self.delay), (*shape[:2], self.delay)
-        ).ravel()
-
-        def by_chain(array: FloatArray) -> FloatArray:
-            padded = np.pad(array[..., 0], ((0, 0), (0, 0), (0, -steps % self.delay)))
-            chains = padded[np.arange(len(origins)) % len(padded)].reshape(shape)
-            return chains.transpose(2, 0, 1, 3).reshape(shape[2], -1)
-
-        uniforms, normals = map(by_chain, shocks)
-        chains = np.vstack((self._pasts(values, times), np.empty(normals.shape)))
-        below = np.cumsum(self._weights(chains[: self.order], times), axis=0)[:-1]
-        recorder = cache(lambda warp: recorder_of([warp], supports, warp(limits)))
-        for block, start in enumerate(range(0, shape[2], _STEPS_ON_ONE_LAW)):
-            turns = (np.arange(len(times)) + block) * _GOLDEN % 1
+    def _chains(
+        self, recorder: Callable[[Warp], Recorder], pasts: FloatArray, shocks: Shocks
+    ) -> FloatArray:
+        chains = np.vstack((pasts, np.empty(shocks.normals.shape)))
+        below = np.cumsum(self._weights(pasts), axis=0)[:-1]
+        offset = (
+            shocks.uniforms[0, 0] * _STEPS_ON_ONE_LAW**2
+        )  # its later digits, which pick nothing else
+        for block, start in enumerate(range(0, len(shocks.normals), _STEPS_ON_ONE_LAW)):
+            turns = (offset + (np.arange(pasts.shape[1]) + block) * _GOLDEN) % 1
             chosen, now = (turns >= below).sum(axis=0), slice(start, start + _STEPS_ON_ONE_LAW)
             for index in set(chosen.tolist()):
                 component, own = self.components[index], chosen == index
-                pasts = _warped(component.warp, chains[start : start + self.order, own])
-                draws = np.empty((len(normals[now]), pasts.shape[1]))
-                picks, scores = (
-                    np.ascontiguousarray(each[now, own]) for each in (uniforms, normals)
+                recent = self._warped(component, chains[start : start + self.order, own])
+                picks, scores = shocks.part((now, own))
+                draws, span = np.empty(picks.shape), component.warp(np.array(self.span))
+                component.law.advance(
+                    Paths(recent, picks, scores, recorder(component.warp), span, draws)
                 )
-                component.law.advance(Paths(pasts, picks, scores, recorder(component.warp), draws))
                 chains[self.order :][now, own] = draws
-        drawn = chains[self.order :].reshape(shape[2], *shape[:2], self.delay).transpose(1, 2, 0, 3)
-        return drawn.reshape(*shape[:2], -1, 1)[:, :, :steps]
+        return chains[self.order :]
 
-    def _pasts(self, values: FloatArray, times: IntArray) -> FloatArray:
-        lags = self.delay * np.arange(self.order, 0, -1)[:, None]
-        return np.asarray(carried_forward(values[:, 0])[np.clip(times - lags, 0, len(values) - 1)])
-
-    def _weights(self, pasts: FloatArray, times: IntArray) -> FloatArray:
+    def _weights(self, pasts: FloatArray) -> FloatArray:
         """Return the (components, n) weights after each past."""
+        last = pasts[-1]
         weights = np.array(
-            [
-                c.weight
-                * ((pasts[-1] >= c.domain[0]) & (pasts[-1] < c.domain[1]))
-                * (True if self.folds is None else self.folds[times] == c.fold)
-                for c in self.components
-            ]
+            [c.weight * ((last >= c.domain[0]) & (last < c.domain[1])) for c in self.components]
         )
         return np.asarray(weights / np.maximum(weights.sum(axis=0), 1e-300))
 
-
-def _warped(warp: Warp, pasts: FloatArray) -> FloatArray:
-    with np.errstate(over="ignore"):
-        return np.ascontiguousarray(np.clip(warp(pasts), -_FARTHEST, _FARTHEST))
+    def _warped(self, component: Component, pasts: FloatArray) -> FloatArray:
+        return np.ascontiguousarray(component.warp(np.clip(pasts, *self.span)))

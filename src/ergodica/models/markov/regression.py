@@ -59,6 +59,8 @@ class Regression(Stored):
     noise: Normals
     floor: float
 
+    kind = "regression"
+
     def takes(self, order: int) -> bool:
         """Return whether the arrays fit together, and fit pasts of this order."""
         orders = {curve.shapes.centres.shape[1] for curve in (*self.means, self.log_scale)}

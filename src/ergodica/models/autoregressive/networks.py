@@ -1,0 +1,121 @@
+"""Fit a kind of network that a probe has found promising, and grow it if it gains enough."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from ergodica.arrays import FloatArray
+from ergodica.compute.blocks import Run
+from ergodica.models.autoregressive.autoregression import Autoregression, Reservoirs
+from ergodica.models.autoregressive.probes import (
+    PROBE_ROWS,
+    PROBE_UNITS,
+    ROWS_PER_UNIT,
+    WORTH_GROWING,
+    Probe,
+    Probes,
+)
+from ergodica.models.autoregressive.reservoir import Base, Network, Readout, Setting, log_error
+from ergodica.models.training import Scored
+
+MOST_UNITS = 1150
+"""Three readouts of this size, on 10,000 values, take about a second."""
+
+_MOST_ROWS = 12_000
+_AMPLE_ROWS = 8  # for each unit; with fewer, a large network can go wild at rare events
+_FEEDBACK = 0.6  # within the range, 0.45 to 0.7, over which flows gained alike
+# With ample data, an average of large networks does best with less shrinkage than a small one; the
+# more so, the further a penalty below this one shows the dynamics to be deterministic.
+_NOISY_PENALTY = 1e-2
+# Nats a value lost on the series upside down. Flows with that symmetry lose under 0.07, because the
+# readout was fitted the right way up, and others 0.4 or more.
+_ASYMMETRY = 0.15
+_CENTRE_REACH = 0.2  # standard deviations from the middle of the range
+_UNLIKE = 2 / 3  # the factor on the gain or the leak of a network that is averaged with another
+
+
+def fit_networks(probes: Probes, probe: Probe, units: int, run: Run) -> list[Scored]:
+    """Return a small network under each warp, and larger ones of the leading kind.
+
+    One of them has also learnt to recover from its own errors, in case the others cannot.
+    """
+    count = len(probes.bases[0].design.training.times)
+    starts = [(base, probe.readout, PROBE_UNITS, True) for base in probes.bases]
+    small = list(run.map(_fit, count, starts, "fitting"))
+    if probes.gain < WORTH_GROWING or probe is not probes.leader:
+        return [each.scored for each in small]
+    leader = min(small, key=lambda each: each.scored.loss)
+    setting = replace(leader.readout.setting, centre=_centre_of_symmetry(leader))
+    start, size = (
+        replace(leader.readout, setting=setting),
+        units if probes.decisive else 2 * units // 3,
+    )
+    ample = probes.decisive and count > _AMPLE_ROWS * size
+    denoising = replace(leader.base, recovery=float(np.exp(start.error)))
+    starts = [(leader.base, start, size, not ample), (denoising, start, size // 3, not ample)]
+    large, steady = run.map(_fit, count, starts, "fitting")
+    # Small networks insure against rare events, but fall far behind at long horizons.
+    others = [steady] if ample else [*small, steady]
+    return [*(each.scored for each in others), _averaged(large, ample, run)]
+
+
+def _fit(count: int, start: tuple[Base, Readout, int, bool]) -> Network:
+    """Fit a kind of reservoir at a size, and search for its penalty or keep the smaller one's."""
+    base, smaller, size, search = start
+    size = min(size, count // ROWS_PER_UNIT)
+    readout = base.fit(smaller.setting, size, _MOST_ROWS, smaller.penalty, search=search)
+    # Where errors are mostly measurement noise, the units do better if they take in only a share.
+    feedbacks = (_FEEDBACK, 1.0)[: 1 + search] if readout.setting.leak else (1.0,)
+    return min((base.scored(readout, each) for each in feedbacks), key=lambda n: n.scored.loss)
+
+
+def _averaged(network: Network, ample: bool, run: Run) -> Scored:
+    base, readout, penalty = network.base, network.readout, network.readout.penalty
+    if ample and readout.setting.leak:
+        penalty *= min(penalty / _NOISY_PENALTY, 1)
+    fits = [(readout.reservoirs, base.solve(readout.sums, penalty))]
+    shared = base, readout.reservoirs.leaks.shape[1], penalty
+    return network.averaged(
+        [*fits, *run.map(_twin, shared, list(enumerate(_twins(readout.setting), 1)), "fitting")]
+    )
+
+
+def _twins(setting: Setting) -> list[Setting]:
+    """Return two more kinds to average with one. Unlike errors cancel better than like ones."""
+    if setting.leak is None:
+        return [setting, setting]
+    softer, slower = _UNLIKE * setting.gain, _UNLIKE * setting.leak
+    return [replace(setting, gain=softer), replace(setting, leak=slower)]
+
+
+def _twin(
+    shared: tuple[Base, int, float], twin: tuple[int, Setting]
+) -> tuple[Reservoirs, FloatArray]:
+    (base, size, penalty), (seed, setting) = shared, twin
+    return base.fit_all(setting, size, _MOST_ROWS, penalty, seed)
+
+
+def _centre_of_symmetry(network: Network) -> float | None:
+    """Return the warped level about which a series, turned upside down, is predicted as well.
+
+    Many systems keep their equations when signs are reversed. A network that shares the symmetry
+    learns from both halves of the attractor at once.
+    """
+    design, law = network.base.design, cast(Autoregression, network.scored.law)
+    if len(design.warps) > 1 or design.warps[0].width is not None or design.warps[0].gap:
+        return None
+    (warp,), times = design.warps, design.training.times[-PROBE_ROWS:]
+    warped = warp(design.training.values)
+
+    def error(values: FloatArray) -> float:
+        return log_error(values[times] - law.means_and_sizes(warp.inverse(values), times)[0])
+
+    middle = float(np.nanmin(warped) + np.nanmax(warped)) / 2
+    best = minimize_scalar(
+        lambda centre: error(2 * centre - warped),
+        bounds=(middle - _CENTRE_REACH, middle + _CENTRE_REACH),
+        options={"xatol": 1e-3},
+    )
+    return float(best.x) if best.fun < error(warped) + _ASYMMETRY else None
