@@ -16,10 +16,11 @@ import numpy as np
 
 from ergodica.arrays import FloatArray
 from ergodica.dimension.departures import Source
-from ergodica.dimension.method import Cloud
+from ergodica.dimension.method import Cloud, Fit
 from ergodica.dimension.plan import Plan
 from ergodica.dimension.slopes import FLAT, LOOSE, Slopes, radius_of
 from ergodica.series.time_scales import mean_square_step
+from ergodica.series.values import present
 
 _LEAST_OTHERS = 2  # neighbours, one on either side; with fewer the kernel sees single points
 # The loops of a cycle, as they come apart, hold the slopes between these for a while.
@@ -71,6 +72,19 @@ def is_unfilled(cloud: Cloud, value: float, radius: float) -> bool:
     thicker = slopes.without_noise(cloud.noise) > max(value + margin, _SURFACE)
     widths = slopes.widths[thicker & (radius_of(1, value) * slopes.widths > radius)]
     return bool(len(widths) > 1 and widths[-1] < step)
+
+
+def is_drawn_out(series: FloatArray, fit: Fit | None) -> bool:
+    """Whether a trend has drawn a cycle out into a surface.
+
+    A torus may have its closest returns at any lag, so their times show nothing. But its tapered
+    means are all but exact, so any shift between the halves that is as large as the radii is drift.
+    """
+    if fit is None or fit.value < 1 + FLAT:
+        return False
+    halves = np.array_split(present(series), 2)
+    early, late = (np.average(half, axis=0, weights=np.hanning(len(half))) for half in halves)
+    return bool(np.abs(early - late).max() > fit.region[0] / 2)
 
 
 def _before_collapse(values: FloatArray) -> int:

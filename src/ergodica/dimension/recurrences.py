@@ -14,6 +14,7 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.dimension.entropy import has_entropy
 from ergodica.dimension.judgement import AS_POINTS, Judgement, refusal
+from ergodica.dimension.lattice import is_drawn_out
 from ergodica.dimension.method import Cloud
 from ergodica.dimension.plan import (
     FLOW_DIM,
@@ -89,8 +90,7 @@ def fault_in_record(
     # Rough noise is refused at any length, and a cycle has no other path to show.
     if count < needed and (fit or is_smooth(plan.series)) and not repeats(plan.series, cloud.noise):
         return refusal("few-cycles", advice, delay=series.delay.value, count=count, needed=needed)
-    # Resonant sampling crowds a lattice's neighbours too, but only drift draws a cycle out.
-    if seen.crowding > _CROWDING and (not plan.regular or (fit and fit.value > 1 + FLAT)):
+    if is_drawn_out(plan.series, fit) if plan.regular else seen.crowding > _CROWDING:
         drift = refusal("drift", advice)
         return drift if len(plan.dims) > 1 else replace(drift, verdict="no-scaling")
     if fit and seen.shadowing > _SHADOWING and not plan.regular:
@@ -115,15 +115,13 @@ def examine_recurrences(plan: Plan, dim: int, run: Run) -> Recurrences | None:
         return None
     indexed = np.sort(rng.permutation(times)[:MOST_VECTORS])
     first = rng.permutation(indexed)[:_QUERIES]
-    # On a lattice all points have their nearest at one lag, which may be any. Many make a sample.
-    count, window = (LEAST_PAIRS, delay) if plan.regular else (1, plan.theiler)
     index = NeighbourIndex.of(series, dim, delay, times=indexed, run=run)
-    found = index.near_times(first, count, window, run)
-    matched = found.indices[:, -1] >= 0
+    found = index.near_times(first, 1, plan.theiler, run)
+    matched = found.indices[:, 0] >= 0
     if matched.sum() < LEAST_PAIRS:
         return None
-    first, neighbours = first[matched], found.indices[matched]
-    second, floor = neighbours[:, 0], max(plan.step, RESOLUTION)
+    first, second = first[matched], found.indices[matched, 0]
+    floor = max(plan.step, RESOLUTION)
     distances = np.maximum(found.distances[matched, 0] / math.sqrt(dim * series.shape[1]), floor)
     later = np.abs(series[first + dim * delay] - series[second + dim * delay])
     growth = np.median(later / distances[:, None], axis=0)[np.nanstd(series, axis=0) > 0].min()
@@ -132,7 +130,7 @@ def examine_recurrences(plan: Plan, dim: int, run: Run) -> Recurrences | None:
     pairs = np.array([first, second])
     closest = np.argsort(distances, kind="stable")[: len(first) // 2]
     return Recurrences(
-        crowding=_mean_log(by_chance[by_chance > window]) - _mean_log(neighbours - first[:, None]),
+        crowding=_mean_log(by_chance[by_chance > plan.theiler]) - _mean_log(second - first),
         shadowing=_shadowing(series, pairs[:, closest], distances[closest], delay),
         error=float(np.square(later).mean() / 2),
         growth=float(growth),

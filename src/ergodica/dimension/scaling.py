@@ -18,7 +18,7 @@ from ergodica.dimension.slopes import FLAT, LEAST_PAIRS, LEAST_WIDTHS, Slopes
 # The variance of the slope from point to point. Smooth and evenly self-similar sets stay under it,
 # and one direction with peaks like 1/√x gives 0.25 or more.
 _UNEVEN = 0.15
-_EDGES = 1.5  # nats in favour of edges, which lower the slopes; most sets of points have them
+_EDGES = 1.5  # nats in favour of what lowers the slopes: most sets of points have edges or peaks
 _LEAST_ERROR = 0.002  # from the last, partial period of a ripple
 _BINNING = 0.001  # the relative error that four bins an octave leave in each slope
 _GRID = np.sinh(np.linspace(-4, 4, 81)) / 4  # standard deviations, finest in the middle
@@ -70,7 +70,8 @@ def extrapolate(slopes: Slopes, noise: float, source: Source) -> Limit:
 
     families = [approaches(scales, rough)]
     # A flow's wander is wide enough to hold any peaks, and a cycle or a torus has none.
-    if source is Source.MAP or (source is Source.POINTS and _unevenness(slopes) > _UNEVEN):
+    unevenness = _unevenness(slopes) / _UNEVEN if source is Source.POINTS else 0.0
+    if source is Source.MAP or unevenness > 1:
         families.append(density_peaks(scales, rough))
     means, fading = map(np.concatenate, zip(*families, strict=True))
     peaked = np.arange(len(means)) >= len(families[0].means)
@@ -84,7 +85,8 @@ def extrapolate(slopes: Slopes, noise: float, source: Source) -> Limit:
     shifts, variances, evidence = _linear_fits(fading * size, lasting, clean, residuals)
 
     if source is Source.POINTS:
-        evidence[(means < 0).any(axis=1) & ~peaked] += _EDGES
+        evidence[(means < 0).any(axis=1)] += _EDGES
+        evidence[peaked] += 2 * np.log(max(unevenness, 1) / 3)  # their odds grow as its square
     evidence = evidence.ravel() - np.log(evidence.size)
     total = float(np.logaddexp.reduce(evidence))
     values, errors = rough + shifts.ravel(), np.sqrt(variances.ravel() + _LEAST_ERROR**2)
