@@ -78,13 +78,13 @@ def is_drawn_out(series: FloatArray, fit: Fit | None) -> bool:
     """Whether a trend has drawn a cycle out into a surface.
 
     A torus may have its closest returns at any lag, so their times show nothing. But its tapered
-    means are all but exact, so any shift between the halves that is as large as the radii is drift.
+    means are all but exact, so a shift between the halves that the radii can show is drift.
     """
     if fit is None or fit.value < 1 + FLAT:
         return False
     halves = np.array_split(present(series), 2)
     early, late = (np.average(half, axis=0, weights=np.hanning(len(half))) for half in halves)
-    return bool(np.abs(early - late).max() > fit.region[0] / 2)
+    return bool(np.abs(early - late).max() > FLAT * fit.region[0])
 
 
 def _before_collapse(values: FloatArray) -> int:
