@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import ergodica as eg
 from benchmarks import chaotic_maps, impostors
 from ergodica.cli.main import main
 from ergodica.exponents.reconciliation import reconciled
+from ergodica.exponents.verdict import _DOUBTS
 
 HENON = eg.generate("henon", 2000, rng=0)
 LORENZ = eg.generate("lorenz", 4000, rng=0)
@@ -187,3 +189,8 @@ def test_a_verdict_that_the_dimension_contradicts_is_withdrawn():
         withdrawn = reconciled(exponent, dimension)
         assert (withdrawn.verdict, withdrawn.value) == ("undetermined", None)
         assert withdrawn.reason_code == "contradicted-by-dimension"
+
+
+def test_the_manual_lists_every_doubt():
+    manual = (Path(__file__).parents[2] / "docs" / "chaos.md").read_text(encoding="utf-8")
+    assert [code for code in _DOUBTS if f"`{code}`" not in manual] == []

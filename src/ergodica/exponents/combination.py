@@ -32,7 +32,8 @@ def combined(evidence: Evidence) -> Estimate | None:
     (model, sampling), curve = evidence.model_exponent, neighbours.rate
     if model <= 0 or (excess := math.log(model / curve)) < -_COMPATIBLE:
         return None
-    bias = _LEAST_ERROR + _SHORT_RISE_ERROR * math.exp(-neighbours.measured_rise)
+    shortness = math.exp(-neighbours.measured_rise)
+    bias = _LEAST_ERROR + _SHORT_RISE_ERROR * shortness
     by_model = Estimate(model, math.hypot(sampling / model, bias), "law" if law else "networks")
     by_curve = Estimate(curve, math.hypot(neighbours.error / curve, 2 * bias), "neighbours")
     if excess > _COMPATIBLE:
@@ -48,7 +49,9 @@ def combined(evidence: Evidence) -> Estimate | None:
         # Both come from the same data, so their mean is no more precise than the better one.
         error = math.hypot(min(by_curve.error, by_model.error), excess / 2)
         value, method = curve * math.exp(share * excess), "both"
-    lost = min(_ATTENUATION * math.exp((law or evidence.networks).error - neighbours.level), 0.5)
+    # A long rise shows that the model's error is not noise.
+    noise = math.exp((law or evidence.networks).error - neighbours.level)
+    lost = min(_ATTENUATION * noise, shortness, 0.5)
     remark = f" Noise and misfit make them read low, so {lost / (1 - lost):.0%} is added."
     error = math.hypot(error, lost / 3)
     return Estimate(value / (1 - lost), error, method, remark if lost > _LEAST_ERROR else "")

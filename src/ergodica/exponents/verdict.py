@@ -32,9 +32,9 @@ _LEAST_CYCLE_MARGIN, _CHANCE_CYCLE_MARGIN = 0.2, 2.0
 # so fast gained over 0.65, and an ECG under 0.25.
 _FAST_CHAOS_GAIN = 0.5
 # Levels of the final ln distance. Unrelated stretches lie at 0.3. Below _RECURRENT they are less
-# than half as far apart, and below _NARROW a tenth. Below _EXACT there is no noise to speak of,
+# than a third as far apart, and below _NARROW a tenth. Below _EXACT there is no noise to speak of,
 # and _ROUNDING is the interpolation's error.
-_RECURRENT, _NARROW, _EXACT, _ROUNDING = -0.5, -2.0, -4.0, -7.0
+_RECURRENT, _NARROW, _EXACT, _ROUNDING = -0.8, -2.0, -4.0, -7.0
 _NEUTRAL = 0.01  # nats a delay; the weakest chaotic flows seen have 0.04
 # Chaos can stay near an unstable cycle for a dozen turns, though not exactly on it.
 _LEAST_TURNS, _LEAST_EXACT_TURNS = 20, 5
