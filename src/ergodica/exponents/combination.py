@@ -49,9 +49,9 @@ def combined(evidence: Evidence) -> Estimate | None:
         # Both come from the same data, so their mean is no more precise than the better one.
         error = math.hypot(min(by_curve.error, by_model.error), excess / 2)
         value, method = curve * math.exp(share * excess), "both"
-    # A long rise shows that the model's error is not noise.
+    # In a flow, a long rise shows that the model's error is not noise.
     noise = math.exp((law or evidence.networks).error - neighbours.level)
-    lost = min(_ATTENUATION * noise, shortness, 0.5)
+    lost = min(_ATTENUATION * noise, shortness if evidence.prepared.is_flow else 1, 0.5)
     remark = f" Noise and misfit make them read low, so {lost / (1 - lost):.0%} is added."
     error = math.hypot(error, lost / 3)
     return Estimate(value / (1 - lost), error, method, remark if lost > _LEAST_ERROR else "")

@@ -74,16 +74,16 @@ def gather_evidence(
         law = best_law(prepared.values)
         order = len(law.exponents)
         law = law if order and law.error < networks.error + SCATTER else None
-        # A steep map is beyond the networks, and each older value would part its nearest vectors.
-        if law and law.exponents[0] > 0:
-            if law.error < networks.error - CLEAR_GAIN:
-                gain += networks.error - law.error
-            if law.noise < PLAINLY_NOISY:
-                embedding = Embedding.for_series(prepared, 1, stated[0] or order, *stated[1:])
-                neighbours = follow_neighbours(prepared, embedding, fit_range, run) or neighbours
+        # A steep map is beyond the networks.
+        if law and law.exponents[0] > 0 and law.error < networks.error - CLEAR_GAIN:
+            gain += networks.error - law.error
         # Both models then filter noise, which can only flatten their slopes.
         if law and order > 1 and not law.noiseless and law.exponents[0] < networks.largest[0]:
             law = None
+        # Each value older than the law needs would part its nearest vectors.
+        if law and law.exponents[0] > 0 and law.noise < PLAINLY_NOISY:
+            embedding = Embedding.for_series(prepared, 1, stated[0] or order, *stated[1:])
+            neighbours = follow_neighbours(prepared, embedding, fit_range, run) or neighbours
     predictable = gain > 2 * chance_gain(prepared.count)  # networks are freer than a few lags
     if predictable:
         # IAAFT is quick, but its surrogates are too rough to show that a smooth series is noise.
