@@ -40,7 +40,7 @@ def find_outliers(scores: FloatArray, step: float) -> IntArray:
         return times[:0]
     # Outliers side by side spoil each other's context, but they stand out as far as the others.
     alike = np.minimum(departures, heights[times]) > np.median(departures[outlying]) / 2
-    found = times[outlying | alike]
+    found: IntArray = times[outlying | alike]
     # If most of those are not plainly outliers, all belong to a heavy tail.
     plain = len(found) <= 2 * (outlying.sum() + 1)
     return found if plain and np.nanvar(np.delete(scores, found)) > _SMALL_SHARE else found[:0]
