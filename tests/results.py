@@ -1,6 +1,12 @@
-"""A small result of every type. `python -m tests.results` saves those that are not saved yet."""
+"""A small result of every type.
+
+`python -m tests.results` saves those that are not saved yet, and the models of `saved_laws`. With
+`--anew` it first empties the present format's folder, which is right only before its release.
+"""
 
 import functools
+import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +14,7 @@ import numpy as np
 import ergodica as eg
 from ergodica.io.storage import FORMAT_VERSION
 from ergodica.results import Result
+from tests.saved_laws import save_laws
 
 SAVED = Path(__file__).parent / "saved"
 RESULT_TYPES = sorted(
@@ -59,7 +66,9 @@ def small_results():
 
 if __name__ == "__main__":
     folder = SAVED / f"format-{FORMAT_VERSION}"
-    folder.mkdir(parents=True, exist_ok=True)
+    if "--anew" in sys.argv:
+        shutil.rmtree(folder, ignore_errors=True)
+    save_laws(folder / "laws")
     for name, result in small_results().items():
         if not (folder / f"{name}.npz").exists():
             eg.save(result, folder / f"{name}.npz")

@@ -16,7 +16,7 @@ from ergodica.models.markov.order import choose_order
 from ergodica.models.markov.regression import fit_branches, fit_regressions
 from ergodica.models.normals import Normals
 from ergodica.models.weights import mixture_weights
-from ergodica.series.transforms import PLAIN, normalising_warp
+from ergodica.series.transforms import PLAIN, likeliest_warp
 
 
 @pytest.fixture
@@ -126,9 +126,9 @@ def test_stacking_weights_match_a_general_solver(rng):
 
 def test_the_warp_undoes_skew_and_leaves_normal_values_alone(rng):
     normal = rng.normal(size=2000)
-    assert normalising_warp(normal) == PLAIN
+    assert likeliest_warp(normal) == PLAIN
     skewed = stats.zscore(np.exp(normal))
-    warp = normalising_warp(skewed)
+    warp = likeliest_warp(skewed)
     assert np.corrcoef(warp(skewed), normal)[0, 1] > 0.98
     np.testing.assert_allclose(warp.inverse(warp(skewed)), skewed, atol=1e-12)
     slopes = (warp(skewed + 1e-6) - warp(skewed - 1e-6)) / 2e-6

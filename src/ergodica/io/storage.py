@@ -14,8 +14,9 @@ import typing
 import warnings
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from tokenize import TokenError
@@ -31,6 +32,7 @@ from ergodica.io.migration import from_format_1
 from ergodica.results import UNSAVED, Result, Stored
 
 FORMAT_VERSION = 2
+_NUMBERS = "biufc"  # kinds of dtype
 # What zipfile, NumPy, json and the result types raise between them on a damaged file.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -40,12 +42,18 @@ _DAMAGE = (
     AttributeError,
     EOFError,
     LookupError,
+    NameError,
     OSError,
     RuntimeError,
     SyntaxError,
     TypeError,
     ValueError,
 )
+_type_hints = cache(typing.get_type_hints)
+
+
+class _UnknownKindError(LookupError):
+    """A file holds a law whose class is not known here."""
 
 
 def save(result: Result, path: str | os.PathLike[str]) -> None:
@@ -58,7 +66,8 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
         path: The file, by custom with the ending .npz.
 
     Raises:
-        InputError: If `result` is no result, it is over 2 GB, or the file cannot be written.
+        InputError: If `result` is no result, it is over 2 GB, the file cannot be written, or it
+            holds a law of your own that is not a dataclass of numbers and arrays with a `kind`.
 
     Example:
         >>> import ergodica as eg
@@ -69,13 +78,14 @@ def save(result: Result, path: str | os.PathLike[str]) -> None:
     if not isinstance(result, Result):
         raise InputError(f"only ergodica's results can be saved, not {type(result).__name__}")
     arrays: dict[str, Any] = {}
-    header = {
-        "format": FORMAT_VERSION,
-        "written_by": ergodica.__version__,
-        "result": _encode(result, "result", arrays),
-    }
-    arrays[RESULT_HEADER] = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
+    encoded = _encode(result, "result", arrays)
     # Never write a file that `load` would refuse.
+    try:
+        _decode(encoded, arrays.__getitem__, FORMAT_VERSION)
+    except _DAMAGE as error:
+        raise InputError(f"this {type(result).__name__} would not open again: {error}") from error
+    header = {"format": FORMAT_VERSION, "written_by": ergodica.__version__, "result": encoded}
+    arrays[RESULT_HEADER] = np.frombuffer(json.dumps(header).encode(), dtype=np.uint8)
     _check_size(path, sum(array.nbytes + 1024 for array in arrays.values()))
     with write_whole(path) as stream:
         np.savez(stream, **arrays)
@@ -91,7 +101,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         The result, of the type that was saved.
 
     Raises:
-        InputError: If the file cannot be read, is damaged, or comes from a later format.
+        InputError: If the file cannot be read, is damaged, comes from a later format, or holds a
+            law of your own whose class has not been imported.
 
     Example:
         >>> import ergodica as eg
@@ -106,13 +117,16 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         with stream, zipfile.ZipFile(stream) as archive:
             _check_size(path, sum(member.file_size for member in archive.infolist()))
-            header = json.loads(_read_array(archive, RESULT_HEADER).tobytes())
+            read = partial(_read_array, archive, set())
+            header = json.loads(read(RESULT_HEADER).tobytes())
             if header["format"] > FORMAT_VERSION:
                 raise InputError(
                     f"{path} has format {header['format']:d}, and this ergodica reads up to "
                     f"{FORMAT_VERSION}; upgrade it"
                 )
-            return _checked(_decode(header["result"], archive, set(), header["format"]), Result)
+            return _checked(_decode(header["result"], read, header["format"]), Result)
+    except _UnknownKindError as error:
+        raise InputError(f"{path} {error}") from None
     except InputError:
         raise
     except _DAMAGE as error:
@@ -131,53 +145,62 @@ def _encode(value: Any, name: str, arrays: dict[str, Any]) -> Any:
         return {key: _encode(item, f"{name}.{key}", arrays) for key, item in items.items()}
 
     match value:
+        case Result():
+            return {type(value).__name__: each(_parameters(value))}
         case Stored():
-            if not is_dataclass(value) or (hasattr(value, "draw") and not hasattr(value, "kind")):
-                raise InputError(
-                    f"a {type(value).__name__} needs to be a dataclass with a kind, to be saved"
-                )
-            saved = (field.name for field in fields(value) if field.metadata != UNSAVED)
-            named = each({field: getattr(value, field) for field in saved})
-            if isinstance(value, Result):
-                return {type(value).__name__: named}
-            return {"dict": {"kind": value.kind, **named} if hasattr(value, "kind") else named}
-        case np.ndarray():
+            return {"dict": each(_parameters(value))}
+        case np.ndarray() if value.dtype.kind in _NUMBERS:
             arrays[name] = value
             return {"array": name}
         case np.generic():
-            return value.item()
+            return _encode(value.item(), name, arrays)
         case Mapping():
             return {"dict": each(value)}
         case tuple() | list():
             return [_encode(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
-        case _:
+        case None | str() | int() | float():
             return value
+    raise InputError(
+        f"{name} is a {type(value).__name__}; only numbers, text, arrays of numbers, and tuples "
+        "or dicts of those can be saved"
+    )
 
 
-def _decode(value: Any, archive: zipfile.ZipFile, members_read: set[str], version: int) -> Any:
+def _parameters(part: Stored) -> dict[str, Any]:
+    """Return the fields that are saved, led by the kind of a law."""
+    kind = getattr(part, "kind", None) if not isinstance(part, Result) else None
+    is_law = kind is not None or hasattr(part, "draw")
+    if not is_dataclass(part) or (is_law and _laws().get(kind) is not type(part)):
+        raise InputError(
+            f"to be saved, {type(part).__name__} must be a dataclass with a `kind`: a name that no "
+            "other law has"
+        )
+    saved = (field.name for field in fields(part) if field.init and field.metadata != UNSAVED)
+    return ({"kind": kind} if is_law else {}) | {name: getattr(part, name) for name in saved}
+
+
+def _decode(value: Any, read: Callable[[str], Any], version: int) -> Any:
     """Return plain values, arrays and results. A part stays a dict until its place is known."""
     if isinstance(value, list):
-        return tuple(_decode(item, archive, members_read, version) for item in value)
+        return tuple(_decode(item, read, version) for item in value)
     if not isinstance(value, dict):
         return value
     ((tag, contents),) = value.items()
     if tag == "array":
-        if contents in members_read:
-            raise ValueError("a member read many times would get round the limit on size")
-        members_read.add(contents)
-        return _read_array(archive, contents)
-    items = {key: _decode(item, archive, members_read, version) for key, item in contents.items()}
-    tag, items = from_format_1(tag, items) if version == 1 else (tag, items)
+        return read(contents)
+    items = {key: _decode(item, read, version) for key, item in contents.items()}
+    if version == 1:
+        tag, items = from_format_1(tag, items)
     if tag == "dict":
         return items
-    if tag not in ergodica.__all__ or not issubclass(kind := getattr(ergodica, tag), Result):
+    if tag not in ergodica.__all__ or not issubclass(cls := getattr(ergodica, tag), Result):
         raise TypeError(f"{tag} is not a result type")
-    return _built(kind, items)
+    return _built(cls, items)
 
 
-def _built(kind: type[Stored], items: Mapping[str, Any]) -> Stored:
-    hints = typing.get_type_hints(kind)
-    built = kind(
+def _built(cls: type[Stored], items: Mapping[str, Any]) -> Stored:
+    hints = _type_hints(cls)
+    built = cls(
         **{key: _checked(_with_parts(item, hints[key]), hints[key]) for key, item in items.items()}
     )
     built.validate()
@@ -189,32 +212,44 @@ def _with_parts(value: Any, hint: Any) -> Any:
     options = typing.get_args(hint) or (hint,)
     if isinstance(value, tuple) and Ellipsis in options:
         return tuple(_with_parts(item, options[0]) for item in value)
-    parts = tuple(each for each in options if isinstance(each, type) and issubclass(each, Stored))
+    parts = [each for each in options if isinstance(each, type) and issubclass(each, Stored)]
     if not isinstance(value, dict) or not parts or typing.get_origin(hint) in (dict, Mapping):
         return value
-    if "kind" not in value:
+    if (kind := value.pop("kind", None)) is None:
         return _built(parts[0], value)
-    parameters = {key: item for key, item in value.items() if key != "kind"}
-    return _built(_kinds()[value["kind"]], parameters)
+    if kind not in (laws := _laws()):
+        raise _UnknownKindError(
+            f"holds a law of the kind {kind!r:.60}; first import the module that defines it"
+        )
+    return _built(laws[kind], value)
 
 
-def _kinds() -> dict[str, type[Stored]]:
-    """Return every law that can be saved, by its kind. Importing a law is what makes it known."""
+def _laws() -> dict[Any, type[Stored]]:
+    """Return the class of each kind of law. Importing a class is what makes it known."""
     import_module("ergodica.density.walk")
     import_module("ergodica.models.candidates")
-    from ergodica.models.law import Law
+    laws = [cls for cls in _descendants(Stored) if "kind" in vars(cls)]
+    # Ours come last, so that no other class can take one of their kinds.
+    laws.sort(key=lambda cls: cls.__module__.startswith("ergodica."))
+    return {vars(cls)["kind"]: cls for cls in laws if not issubclass(cls, Result)}
 
-    known = (*Stored.__subclasses__(), *Law.__subclasses__())
-    return {each.kind: each for each in known if hasattr(each, "kind")}
+
+def _descendants(cls: type[Stored]) -> Iterator[type[Stored]]:
+    for child in cls.__subclasses__():
+        yield child
+        yield from _descendants(child)
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> Any:
+def _read_array(archive: zipfile.ZipFile, members_read: set[str], name: str) -> Any:
+    if name in members_read:
+        raise ValueError("a member read many times would get round the limit on size")
+    members_read.add(name)
     member = archive.getinfo(f"{name}.npy")
     with archive.open(member) as stream, warnings.catch_warnings(action="ignore"):
         # NumPy allocates whatever the header claims, so the claim is checked first.
         np.lib.format.read_magic(stream)
         shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-        if dtype.kind not in "biufc" or math.prod(shape) * dtype.itemsize > member.file_size:
+        if dtype.kind not in _NUMBERS or math.prod(shape) * dtype.itemsize > member.file_size:
             raise ValueError(f"{name} is not a whole array of numbers")
         stream.seek(0)
         return np.lib.format.read_array(stream, allow_pickle=False)
