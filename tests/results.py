@@ -14,7 +14,7 @@ import numpy as np
 import ergodica as eg
 from ergodica.io.storage import FORMAT_VERSION
 from ergodica.results import Result
-from tests.saved_laws import save_laws
+from tests.saved_laws import save_laws, thinned
 
 SAVED = Path(__file__).parent / "saved"
 RESULT_TYPES = sorted(
@@ -52,7 +52,7 @@ def small_results():
         density,
         eg.fit(noisy[:60]),
         eg.backtest(noisy[:60], 2),
-        eg.forecast(density, noisy[-5:], 3),
+        eg.forecast(density, noisy[-5:], 3, paths=50),
         eg.spectrum(density),
         dynamics,
         dynamics.mutual_information,
@@ -71,4 +71,4 @@ if __name__ == "__main__":
     save_laws(folder / "laws")
     for name, result in small_results().items():
         if not (folder / f"{name}.npz").exists():
-            eg.save(result, folder / f"{name}.npz")
+            eg.save(thinned(result), folder / f"{name}.npz")

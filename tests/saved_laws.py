@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 import ergodica as eg
+from ergodica.results import Result
 
 LEVELS = [0.1, 0.25, 0.5, 0.75, 0.9]
 _HELD_OUT = 60
@@ -30,10 +31,12 @@ def _cases():
     yield "delay", pairs, lambda x: eg.invariant_density(x, order=2, delay=2, bins=10)
 
 
-def _thinned(fitted):
-    """Return a model or a density with one law of each kind, to keep its file small."""
-    if isinstance(fitted, eg.Density):
-        return replace(fitted, model=_thinned(fitted.model))
+def thinned(fitted):
+    """Return a result whose models have one law of each kind, to keep its file small."""
+    if not isinstance(fitted, eg.Model):
+        parts = {name: getattr(fitted, name, None) for name in ("model", "density")}
+        kept = {name: thinned(part) for name, part in parts.items() if isinstance(part, Result)}
+        return replace(fitted, **kept)
     members = {member.name: member for member in fitted.members}
     for name, member in members.items():
         if hasattr(member, "components"):
@@ -62,6 +65,6 @@ def save_laws(folder):
     folder.mkdir(parents=True, exist_ok=True)
     for name, series, fit in _cases():
         if not (path := folder / f"{name}.npz").exists():
-            eg.save(fitted := _thinned(fit(series[:-_HELD_OUT])), path)
+            eg.save(fitted := thinned(fit(series[:-_HELD_OUT])), path)
             law = {"series": series.tolist(), **one_step_law(fitted, series)}
             path.with_suffix(".json").write_text(json.dumps(law) + "\n")

@@ -126,9 +126,9 @@ def test_stacking_weights_match_a_general_solver(rng):
 
 def test_the_warp_undoes_skew_and_leaves_normal_values_alone(rng):
     normal = rng.normal(size=2000)
-    assert likeliest_warp(normal) == PLAIN
+    assert likeliest_warp(normal, 0) == PLAIN
     skewed = stats.zscore(np.exp(normal))
-    warp = likeliest_warp(skewed)
+    warp = likeliest_warp(skewed, 0)
     assert np.corrcoef(warp(skewed), normal)[0, 1] > 0.98
     np.testing.assert_allclose(warp.inverse(warp(skewed)), skewed, atol=1e-12)
     slopes = (warp(skewed + 1e-6) - warp(skewed - 1e-6)) / 2e-6

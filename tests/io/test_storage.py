@@ -10,7 +10,7 @@ import pytest
 import ergodica as eg
 from ergodica.io.storage import FORMAT_VERSION
 from ergodica.models.law import Law
-from ergodica.results import Result, plain
+from ergodica.results import UNSAVED, Result, plain
 from tests.results import RESULT_TYPES, SAVED, small_results
 from tests.saved_laws import one_step_law
 
@@ -21,7 +21,8 @@ def contents(value):
     if isinstance(value, float):
         return value.hex()
     if dataclasses.is_dataclass(value):
-        return {f.name: contents(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        saved = (field.name for field in dataclasses.fields(value) if field.metadata != UNSAVED)
+        return {name: contents(getattr(value, name)) for name in saved}
     return (
         (value.dtype, value.shape, value.tobytes())
         if isinstance(value, np.ndarray)

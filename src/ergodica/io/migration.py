@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ergodica.models.support import Support
 from ergodica.series.values import column_moments
 
 Fields: TypeAlias = dict[str, Any]
@@ -69,8 +70,8 @@ def _model(old: Fields) -> Fields:
         support | {"seen": (low, high), "spread": spread}
         for support, low, high, spread in zip(old["supports"], *traits, strict=True)
     )
-    # Paths then stayed within one range of the data's, so nonlinear laws level off there.
-    spans = np.column_stack((lows - (highs - lows), highs + (highs - lows)))
+    # Nonlinear laws level off where the model hands over to linear ones, as in a new model.
+    spans = np.array([Support(each["seen"], each["spread"]).familiar for each in supports])
     members = tuple(_levelled(member, spans) for member in old["members"])
     return old | {"members": members, "supports": supports, "surprise": 1 / (len(values) + 2)}
 
