@@ -71,7 +71,8 @@ def support(seeds):
             shares = []
             for seed in seeds:
                 density = eg.invariant_density(system.sample(400, seed), order=1)
-                shares.append(system.outside_share(eg.simulate(density, 200_000, rng=seed)))
+                run = eg.simulate(density.chain, 200_000, rng=seed)
+                shares.append(system.outside_share(run))
             yield name, f"{np.mean(shares):.2%}", f"{max(shares):.2%}"
 
     title = f"Simulated steps outside the true 99.99% region, 400 values, {len(seeds)} seeds"

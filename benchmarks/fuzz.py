@@ -138,7 +138,7 @@ def try_load(path: Path, rng: random.Random) -> None:
     """Load a result, and use it: what loads must be safe to hand to the kernels."""
     loaded = eg.load(path)
     json.dumps([repr(loaded), loaded.to_dict()], allow_nan=False)
-    if isinstance(loaded, eg.Density):
+    if isinstance(loaded, eg.Density | eg.Model):
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             eg.simulate(loaded, 20, rng=0)
 
@@ -188,7 +188,7 @@ def main() -> None:
     seeds = {
         "text": table_seeds,
         "binary": lambda: [test_formats.written(form) for form in test_formats.WRITERS],
-        "load": lambda: [path.read_bytes() for path in sorted(SAVED.glob("*/*.npz"))],
+        "load": lambda: [path.read_bytes() for path in sorted(SAVED.rglob("*.npz"))],
     }[arguments.target]()
     attempt = try_load if arguments.target == "load" else try_read
     fuzz(attempt, seeds, arguments.seconds, arguments.seed)

@@ -127,7 +127,7 @@ def simulation_row(steps=10_000_000):
     occupied = model.marginal() > 0
     joint = model.mass[np.ix_(occupied, occupied)]
     chain = MarkovStateModel(joint / joint.sum(axis=1, keepdims=True))
-    ours = warm_time(lambda: eg.simulate(model, steps, rng=0))
+    ours = warm_time(lambda: eg.simulate(model.chain, steps, rng=0))
     peer = best_time(lambda: chain.simulate(steps, seed=0))
     return f"simulate, {steps:,} steps", ours, "deeptime, cells only", peer, peer / ours
 
@@ -221,7 +221,7 @@ def interrupts():
         )
         for misfit in ("l2", "l1")
     }
-    jobs["simulate, 100,000,000 steps"] = lambda: eg.simulate(model, 100_000_000)
+    jobs["simulate, 100,000,000 steps"] = lambda: eg.simulate(model.chain, 100_000_000)
 
     def delay(job, after):
         timer = threading.Timer(after, os.kill, (os.getpid(), signal.SIGINT))

@@ -36,6 +36,8 @@ def thinned(fitted):
     if not isinstance(fitted, eg.Model):
         parts = {name: getattr(fitted, name, None) for name in ("model", "density")}
         kept = {name: thinned(part) for name, part in parts.items() if isinstance(part, Result)}
+        if isinstance(fitted, eg.Analysis):
+            kept["forecast"] = eg.forecast(kept["model"], fitted.values, 3, paths=50)
         return replace(fitted, **kept)
     members = {member.name: member for member in fitted.members}
     for name, member in members.items():

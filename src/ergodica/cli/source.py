@@ -21,7 +21,8 @@ _READING: dict[str, dict[str, Any]] = {
     "missing": {
         "metavar": "CODE",
         "multiple": True,
-        "help": "A number, word or pattern ('<*') that marks a missing value. May be repeated.",
+        "help": "A number, word or pattern ('<*') that marks a missing value. May be repeated. "
+        "'none' keeps codes such as -999 as data.",
     },
     "along_rows": {"is_flag": True, "help": "Read row after row, as for a year-by-month table."},
     "records": {"metavar": "COLUMN", "help": "The column that tells stacked records apart."},
