@@ -1,13 +1,12 @@
 """`ergodica backtest`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 import ergodica as eg
 from ergodica.cli import options
-from ergodica.cli.output import check_outputs, print_result, write_plot
+from ergodica.cli.output import Output
 from ergodica.cli.source import Source, with_source
 
 
@@ -15,16 +14,10 @@ from ergodica.cli.source import Source, with_source
 @with_source
 @click.option("--steps", type=int, default=12, show_default=True, help="How far to look.")
 @options.memory_option
-@options.plot_option
-@options.json_option
+@options.outputs()
 @options.run_options
 def command(
-    source: Source,
-    steps: int,
-    memory: int | None,
-    plot: Path | None,
-    as_json: bool,
-    where: dict[str, Any],
+    source: Source, steps: int, memory: int | None, out: Output, where: dict[str, Any]
 ) -> None:
     """Fit a model to the first 70% of FILE, and score its forecasts of the rest.
 
@@ -34,7 +27,5 @@ def command(
     Example:
       ergodica backtest demand.csv --column load --steps 48 --plot backtest.png
     """
-    check_outputs([source.path], plot=plot)
-    test = eg.backtest(source.read(), steps, memory=memory, **where)
-    write_plot(plot, test)
-    print_result(test, as_json)
+    out.check(source.path)
+    out.deliver(eg.backtest(source.read(), steps, memory=memory, **where))

@@ -9,13 +9,12 @@ import click
 import ergodica as eg
 from ergodica.cli import options
 from ergodica.cli.measures import kind_option
-from ergodica.cli.output import OUTPUT_FILE, check_outputs, print_json, print_notes, write_figure
+from ergodica.cli.output import Output, print_json, print_notes, write_figure
 from ergodica.cli.source import reading_options
 
 
 @click.command("batch", short_help="Run many files, channels or windows into one table.")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--output", "-o", type=OUTPUT_FILE, required=True, help="The CSV table to write.")
 @click.option("--all-columns", is_flag=True, help="Give each signal column its own row.")
 @click.option("--window", type=int, metavar="N", help="Give each stretch of N samples its own row.")
 @click.option("--step", type=int, metavar="N", help="Samples between windows; by default --window.")
@@ -30,7 +29,6 @@ from ergodica.cli.source import reading_options
 @options.delay_option
 @options.theiler_option
 @reading_options
-@options.plot_option
 @click.option(
     "--group",
     "groups",
@@ -38,14 +36,12 @@ from ergodica.cli.source import reading_options
     multiple=True,
     help="Draw the files or columns that match, such as 'patient*', together. May be repeated.",
 )
-@options.json_option
+@options.outputs("The CSV table to write.", "table", required=True)
 @options.run_options
 def command(
     files: tuple[str, ...],
-    output: Path,
-    plot: Path | None,
+    out: Output,
     groups: tuple[str, ...],
-    as_json: bool,
     reading: dict[str, Any],
     where: dict[str, Any],
     **choices: Any,
@@ -64,23 +60,24 @@ def command(
     """
     from ergodica.batch.journal import partial_path
 
-    check_outputs(map(Path, files), table=output, plot=plot)
-    if groups and plot is None:
+    assert out.output is not None
+    out.check(*map(Path, files))
+    if groups and out.plot is None:
         raise click.UsageError("--group needs --plot")
     try:
-        rows = eg.run_batch(files, output, **choices, **reading, **where)
+        rows = eg.run_batch(files, out.output, **choices, **reading, **where)
     except KeyboardInterrupt:
-        if (partial := partial_path(output)) and partial.exists():
+        if (partial := partial_path(out.output)) and partial.exists():
             print_notes(
                 [f"The finished rows are in {partial}; the same command resumes from them."]
             )
         raise
-    if plot is not None:
-        write_figure(plot, eg.plot_batch(rows, groups=groups))
-    if as_json:
+    if out.plot:
+        write_figure(out.plot, eg.plot_batch(rows, groups=groups))
+    if out.as_json:
         print_json({"rows": rows})
     errors = [f"{row['file']}: {row['reason']}" for row in rows if row["verdict"] == "error"]
-    print_notes([*errors[:3], f"Wrote {output}: {_tally(rows)}."])
+    print_notes([*errors[:3], f"Wrote {out.output}: {_tally(rows)}."])
 
 
 def _tally(rows: list[dict[str, Any]]) -> str:

@@ -1,19 +1,13 @@
 """`ergodica density`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 
 import ergodica as eg
 from ergodica.cli import options
-from ergodica.cli.output import (
-    OUTPUT_FILE,
-    check_outputs,
-    print_result,
-    write_plot,
-)
+from ergodica.cli.output import Output
 from ergodica.cli.source import Source, with_source
 
 
@@ -31,18 +25,14 @@ from ergodica.cli.source import Source, with_source
 @click.option("--bins", type=int, metavar="N", help="Equal cells along each axis.")
 @click.option("--bounds", type=(float, float), metavar="LOW HIGH", help="The ends of the grid.")
 @click.option("--invariant/--no-invariant", default=True, help="Impose invariance (the default).")
-@click.option("--output", "-o", type=OUTPUT_FILE, help="Save the model to this .npz file.")
-@options.plot_option
-@options.json_option
+@options.model_outputs
 @options.run_options
 def command(
     source: Source,
     method: str | None,
     misfit: str | None,
     angles: int | None,
-    output: Path | None,
-    plot: Path | None,
-    as_json: bool,
+    out: Output,
     where: dict[str, Any],
     **choices: Any,
 ) -> None:
@@ -59,11 +49,10 @@ def command(
     tomography = misfit is not None or angles is not None
     if tomography and method == "auto":
         raise click.UsageError("--misfit and --angles belong to --method tomography")
-    check_outputs([source.path], result=output, plot=plot)
+    out.check(source.path)
     estimator = eg.Tomography(misfit=misfit or "kl", angles=angles) if tomography else method
     recording = source.read()
     density = eg.invariant_density(recording, method=estimator or "auto", **choices, **where)
-    if output:
-        eg.save(replace(density, settings={**density.settings, "labels": recording.labels}), output)
-    write_plot(plot, density, label=recording.labels)
-    print_result(replace(density, notes=(*recording.notes, *density.notes)), as_json)
+    labels = recording.labels
+    out.write(replace(density, settings={**density.settings, "labels": labels}), label=labels)
+    out.print(density)

@@ -1,20 +1,12 @@
 """`ergodica dimension`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 import ergodica as eg
 from ergodica.cli import options
-from ergodica.cli.output import (
-    OUTPUT_FILE,
-    check_outputs,
-    print_json,
-    print_notes,
-    print_text,
-    write_plot,
-)
+from ergodica.cli.output import Output, print_notes
 from ergodica.cli.source import Source, with_source
 
 
@@ -38,18 +30,10 @@ def _dims(text: str) -> int | range:
 @options.theiler_option
 @click.option("--region", type=(float, float), metavar="LOW HIGH", help="Radii to fit between.")
 @options.surrogates_option
-@click.option("--output", "-o", type=OUTPUT_FILE, help="Save the result to this .npz file.")
-@options.plot_option
-@options.json_option
+@options.result_outputs
 @options.run_options
 def command(
-    source: Source,
-    surrogates: int,
-    output: Path | None,
-    plot: Path | None,
-    as_json: bool,
-    where: dict[str, Any],
-    **choices: Any,
+    source: Source, surrogates: int, out: Output, where: dict[str, Any], **choices: Any
 ) -> None:
     """Estimate the correlation dimension of FILE, or say why the data do not support one.
 
@@ -61,7 +45,7 @@ def command(
       ergodica dimension laser.csv --dim 5 --delay 2 --theiler 50
       ergodica dimension points.txt --column 1,2,3 --method gmm --json
     """
-    check_outputs([source.path], result=output, plot=plot)
+    out.check(source.path)
     recording = source.read()
     estimate = eg.correlation_dimension(recording, **choices, **where)
     test = None
@@ -71,18 +55,9 @@ def command(
             test = eg.surrogate_test(recording, n=surrogates, **scales, **where)
         except eg.TooShortError as error:
             print_notes([f"No surrogate test: {error}"])
-    if output:
-        eg.save(estimate, output)
-    write_plot(plot, estimate, label=recording.labels)
-    if as_json:
-        notes = tuple(dict.fromkeys((*recording.notes, *estimate.notes)))
-        print_json(estimate.to_dict() | {"surrogates": test, "notes": notes})
-    else:
-        print_text(
-            eg.summary(
-                estimate, sample_interval=recording.sample_interval, time_unit=recording.time_unit
-            )
-        )
-        if test:
-            print_text(eg.summary(test))
-    print_notes((*recording.notes, *estimate.notes, *(test.notes if test else ())))
+    out.write(estimate, label=recording.labels)
+    interval, unit = recording.sample_interval, recording.time_unit
+    text = eg.summary(estimate, sample_interval=interval, time_unit=unit)
+    out.print(estimate, f"{text}\n{eg.summary(test)}" if test else text, surrogates=test)
+    if test:
+        print_notes(note for note in test.notes if note not in estimate.notes)

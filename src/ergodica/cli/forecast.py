@@ -1,14 +1,13 @@
 """`ergodica forecast`."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 
 import ergodica as eg
 from ergodica.cli import options
-from ergodica.cli.output import check_outputs, is_of_kind, print_result, write_plot
+from ergodica.cli.output import Output, is_of_kind
 from ergodica.cli.source import Source, with_source
 
 
@@ -17,16 +16,14 @@ from ergodica.cli.source import Source, with_source
 @click.option("--history", metavar="FILE", help="The past; by default the model's own series.")
 @click.option("--steps", type=int, default=10, show_default=True, help="How far to look.")
 @options.memory_option
-@options.plot_option
-@options.json_option
+@options.outputs()
 @options.run_options
 def command(
     source: Source,
     history: str | None,
     steps: int,
     memory: int | None,
-    plot: Path | None,
-    as_json: bool,
+    out: Output,
     where: dict[str, Any],
 ) -> None:
     """Forecast from FILE: data, which is fitted first, or a model saved by `fit` or `density`.
@@ -39,7 +36,7 @@ def command(
       ergodica forecast model.npz --history today.csv --column voltage --steps 5
     """
     recent = replace(source, file=history, example=None)
-    check_outputs([source.path, recent.path], plot=plot)
+    out.check(source.path, recent.path)
     notes: tuple[str, ...] = ()
     if source.path is not None and source.path.is_file() and is_of_kind(source.path, "result"):
         if history is None and (source.column or any(source.options.values())):
@@ -52,5 +49,5 @@ def command(
         notes = model.notes
     past = None if history is None else recent.read()
     ahead = eg.forecast(model, past, steps)
-    write_plot(plot, ahead, label=past.labels if past else model.settings.get("labels"))
-    print_result(replace(ahead, notes=(*notes, *ahead.notes)), as_json)
+    labels = past.labels if past else model.settings.get("labels")
+    out.deliver(replace(ahead, notes=(*notes, *ahead.notes)), label=labels)

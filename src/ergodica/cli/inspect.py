@@ -1,12 +1,11 @@
 """`ergodica inspect`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ergodica.cli.options import json_option, plot_option
-from ergodica.cli.output import check_outputs, print_json, print_notes, print_text, write_plot
+from ergodica.cli import options
+from ergodica.cli.output import Output
 from ergodica.cli.source import Source, with_source
 
 if TYPE_CHECKING:
@@ -22,9 +21,8 @@ _NOTHING_FOUND = (
 
 @click.command("inspect", short_help="Show how a file is read, and the state of its data.")
 @with_source
-@plot_option
-@json_option
-def command(source: Source, plot: Path | None, as_json: bool) -> None:
+@options.outputs()
+def command(source: Source, out: Output) -> None:
     """Show what was detected in FILE, and the state of the chosen column.
 
     Run it first on a new kind of file: every other command reads FILE in the same way.
@@ -37,17 +35,13 @@ def command(source: Source, plot: Path | None, as_json: bool) -> None:
     """
     from ergodica.series.series import Series
 
-    check_outputs([source.path], plot=plot)
+    out.check(source.path)
     recording = source.read()
-    write_plot(plot, recording)
-    series = Series.of(recording)
-    figures, notes = _figures(recording.values), series.notes
-    if as_json:
-        fields = figures | recording.to_dict() | {"quality": series.quality, "notes": notes}
-        print_json({"source": source.title} | fields)
-    else:
-        print_text(_summary(source.title, recording, figures, series))
-    print_notes(notes)
+    out.write(recording)
+    series, figures = Series.of(recording), _figures(recording.values)
+    text = "" if out.as_json else _summary(source.title, recording, figures, series)
+    fields = {"source": source.title, **figures, "quality": series.quality, "notes": series.notes}
+    out.print(recording, text, **fields)
 
 
 def _figures(values: "FloatArray") -> dict[str, Any]:

@@ -1,20 +1,12 @@
 """`ergodica measures`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 import ergodica as eg
 from ergodica.cli import options
-from ergodica.cli.output import (
-    OUTPUT_FILE,
-    check_outputs,
-    print_json,
-    print_notes,
-    print_text,
-    write_plot,
-)
+from ergodica.cli.output import Output
 from ergodica.cli.source import Source, with_source
 
 kind_option = click.option(
@@ -30,19 +22,9 @@ kind_option = click.option(
 @options.surrogates_option
 @kind_option
 @options.seed_option
-@click.option("--output", "-o", type=OUTPUT_FILE, help="Save the result to this .npz file.")
-@options.plot_option
-@options.json_option
+@options.result_outputs
 @options.run_options
-def command(
-    source: Source,
-    seed: int,
-    output: Path | None,
-    plot: Path | None,
-    as_json: bool,
-    where: dict[str, Any],
-    **choices: Any,
-) -> None:
+def command(source: Source, seed: int, out: Output, where: dict[str, Any], **choices: Any) -> None:
     """Give the sample entropy, DFA exponent, prediction error and other measures of FILE.
 
     The settings are the same for every series, so the numbers can be compared. None is a
@@ -53,13 +35,5 @@ def command(
       ergodica measures --example henon --surrogates 19
       ergodica measures beats.txt --measures sample_entropy,dfa --json
     """
-    check_outputs([source.path], result=output, plot=plot)
-    table = eg.measure(source.read(), rng=seed, **choices, **where)
-    if output:
-        eg.save(table, output)
-    write_plot(plot, table)
-    if as_json:
-        print_json(table.to_dict())
-    else:
-        print_text(eg.summary(table))
-    print_notes(table.notes)
+    out.check(source.path)
+    out.deliver(eg.measure(source.read(), rng=seed, **choices, **where))

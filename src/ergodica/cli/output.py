@@ -6,18 +6,19 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 
+import ergodica as eg
 from ergodica.errors import InputError
 from ergodica.io.files import PEEKED_BYTES, RESULT_HEADER, write_whole
 
 if TYPE_CHECKING:
     from ergodica.arrays import FloatArray
 
-OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
 _ROWS_AT_ONCE = 50_000
 # What each kind of output is called, and how its files start.
 _KINDS = {
@@ -27,6 +28,52 @@ _KINDS = {
     "values": ("a file of bare numbers", rb"\x93NUMPY|[-+.,\de \n]+\Z"),
     "table": ("a batch table", rb"file,column,"),
 }
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a command's answer goes: `--plot`, `--json`, and `--output`, a file of some `kind`."""
+
+    plot: Path | None
+    as_json: bool
+    output: Path | None = None
+    kind: str = "result"
+
+    def check(self, *inputs: Path | None, **others: Path | None) -> None:
+        """Refuse, as `check_outputs` does, these outputs and any others."""
+        check_outputs(inputs, others | {self.kind: self.output, "plot": self.plot})
+
+    def deliver(self, result: Any, **drawing: Any) -> None:
+        """Save, draw and print a result, as far as was asked."""
+        self.write(result, **drawing)
+        self.print(result)
+
+    def write(self, result: Any, **drawing: Any) -> None:
+        """Save a result and draw it, if files were named. `drawing` goes to `plot`."""
+        if self.output and self.kind == "result":
+            eg.save(result, self.output)
+        if self.plot:
+            write_figure(self.plot, eg.plot(result, **drawing))
+
+    def print(self, result: Any, text: str = "", **fields: Any) -> None:
+        """Print a result as JSON with any more `fields`, or else in words; then its notes."""
+        if self.as_json:
+            print_json(result.to_dict() | fields)
+        else:
+            click.echo(printable(text or eg.summary(result)))
+        print_notes(fields.get("notes", result.notes))
+
+    def emit(self, values: "FloatArray", **fields: Any) -> None:
+        """Write values to the file, or else print them: as rows, or in JSON with `fields`."""
+        if path := self.output:
+            # Nothing tells an earlier run from raw data, so only the same values may replace them.
+            with write_whole(path, keep_other=True) as stream:
+                _write_values(values, stream, path.suffix.lower())
+        if self.as_json:
+            print_json(fields | ({"output": str(path)} if path else {"values": values}))
+        elif path is None:
+            _write_values(values, sys.stdout.buffer, "")
+            sys.stdout.flush()
 
 
 def print_json(fields: dict[str, Any]) -> None:
@@ -41,32 +88,16 @@ def printable(text: str) -> str:
     return "".join(c if c == "\n" or c.isprintable() else " " for c in text)
 
 
-def print_text(text: str) -> None:
-    """Print text for a person on standard output."""
-    click.echo(printable(text))
-
-
 def print_notes(notes: Iterable[str]) -> None:
     """Print each distinct note on standard error."""
     for note in dict.fromkeys(notes):
         click.echo(f"note: {printable(note)}", err=True)
 
 
-def print_result(result: Any, as_json: bool) -> None:
-    """Print a result as JSON or in words, and its notes."""
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        from ergodica.report.terminal import summary
-
-        print_text(summary(result))
-    print_notes(result.notes)
-
-
-def check_outputs(inputs: Iterable[Path | None], **outputs: Path | None) -> None:
+def check_outputs(inputs: Iterable[Path | None], outputs: dict[str, Path | None]) -> None:
     """Before any work, refuse outputs that would destroy a file, coincide, or have no folder.
 
-    Each keyword is a kind of output: result, report, plot, values or table. An output replaces only
+    Each key is a kind of output: result, report, plot, values or table. An output replaces only
     a file of its own kind, because an option whose value was forgotten takes a data file for it.
     """
     sources = []
@@ -105,14 +136,6 @@ def is_of_kind(path: Path, kind: str) -> bool:
         return f"{RESULT_HEADER}.npy".encode() in file.read()
 
 
-def write_plot(path: Path | None, result: Any, **options: Any) -> None:
-    """Write the figure of a result, if `--plot` named a file. `options` go to `plot`."""
-    if path is not None:
-        from ergodica.plots.dispatch import plot
-
-        write_figure(path, plot(result, **options))
-
-
 def write_figure(path: Path, figure: Any) -> None:
     """Write a figure in the format that the file's name ends in."""
     from ergodica.plots.dispatch import render
@@ -121,31 +144,14 @@ def write_figure(path: Path, figure: Any) -> None:
         render(figure, stream, path.suffix[1:].lower())
 
 
-def emit_values(values: "FloatArray", path: Path | None, fields: dict[str, Any] | None) -> None:
-    """Write values to a file, or else print them: as rows, or in JSON along with `fields`."""
+def _write_values(values: "FloatArray", stream: IO[bytes], suffix: str) -> None:
     import numpy as np
 
-    def write(stream: IO[bytes]) -> None:
-        suffix = path.suffix.lower() if path else ""
-        if suffix == ".npy":
-            np.save(stream, values)
-        else:
-            _write_rows(values, stream, "," if suffix == ".csv" else " ")
-
-    if path is not None:
-        # Nothing tells an earlier run from raw data, so only the same values may take their place.
-        with write_whole(path, keep_other=True) as stream:
-            write(stream)
-    if fields is not None:
-        print_json(fields | ({"output": str(path)} if path else {"values": values}))
-    elif path is None:
-        write(sys.stdout.buffer)
-        sys.stdout.flush()
-
-
-def _write_rows(values: "FloatArray", stream: IO[bytes], separator: str) -> None:
+    if suffix == ".npy":
+        np.save(stream, values)
+        return
     # `repr` is the shortest text that reads back as the same number.
-    row = separator.join(["%r"] * (values.size // len(values))) + "\n"
+    row = ("," if suffix == ".csv" else " ").join(["%r"] * (values.size // len(values))) + "\n"
     for start in range(0, len(values), _ROWS_AT_ONCE):
         block = values[start : start + _ROWS_AT_ONCE]
         stream.write((row * len(block) % tuple(block.ravel().tolist())).encode())

@@ -1,19 +1,13 @@
 """The options that say where a series comes from and how to read it, shared by the commands."""
 
-import functools
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import click
 
 import ergodica as eg
-
-if TYPE_CHECKING:
-    from ergodica.tables.recording import Recording
-
-Command: TypeAlias = Callable[..., Any]
+from ergodica.cli.options import gathered
 
 EXAMPLE_LENGTH = 10_000
 
@@ -44,9 +38,9 @@ class Source:
     """A file ("-" is standard input) or a built-in example, and how to read it."""
 
     file: str | None
-    example: str | None = None
-    column: tuple[str, ...] | None = None
-    options: dict[str, Any] = field(default_factory=dict)
+    example: str | None
+    column: tuple[str, ...] | None
+    options: dict[str, Any]
 
     @property
     def path(self) -> Path | None:
@@ -60,7 +54,7 @@ class Source:
             return f"{self.example} (built-in example)"
         return "standard input" if self.path is None else self.path.name
 
-    def read(self) -> "Recording":
+    def read(self) -> "eg.Recording":
         """Read the series. Its notes are left for the caller to print."""
         if self.file is not None:
             return eg.read(self.file, self.column, **self.options)
@@ -79,43 +73,30 @@ class Source:
         return recording_of(roles, self.column or default, options)
 
 
-def reading_options(command: Command) -> Command:
-    """Add `--column` and the reading options. They arrive as `column` and the dict `reading`."""
+def _source(file: str | None, example: str | None, column: Any, **others: Any) -> Source:
+    if (file is None) == (example is None):
+        raise click.UsageError("give either a FILE (- for standard input) or --example NAME")
+    return Source(file, example, column, others)
 
-    @functools.wraps(command)
-    def gathered(*, column: tuple[str, ...], **others: Any) -> Any:
-        reading = {name: others.pop(name) for name in _READING}
-        return command(column=column or None, reading=reading, **others)
 
-    wrapped: Command = gathered
-    for name, settings in reversed(_READING.items()):
-        wrapped = click.option(f"--{name.replace('_', '-')}", **settings)(wrapped)
-    return click.option(
+_options = {
+    "column": click.option(
         "--column",
         "-c",
         metavar="COLUMN",
         multiple=True,
+        callback=lambda _, __, names: names or None,
         help="A name, or a position from 1. Several (x,y,z, or all) make state vectors.",
-    )(wrapped)
-
-
-def with_source(command: Command) -> Command:
-    """Add FILE, `--example` and the reading options. They arrive as one `source`."""
-
-    @functools.wraps(command)
-    def gathered(
-        *,
-        file: str | None,
-        example: str | None,
-        column: tuple[str, ...] | None,
-        reading: dict[str, Any],
-        **others: Any,
-    ) -> Any:
-        if (file is None) == (example is None):
-            raise click.UsageError("give either a FILE (- for standard input) or --example NAME")
-        return command(source=Source(file, example, column, reading), **others)
-
-    example = click.option(
+    ),
+    **{name: click.option(f"--{name.replace('_', '-')}", **how) for name, how in _READING.items()},
+}
+reading_options = gathered("reading", dict, **_options)
+with_source = gathered(
+    "source",
+    _source,
+    file=click.argument("file", required=False),
+    example=click.option(
         "--example", metavar="NAME", help="A built-in system in place of FILE, such as henon."
-    )
-    return click.argument("file", required=False)(example(reading_options(gathered)))
+    ),
+    **_options,
+)
