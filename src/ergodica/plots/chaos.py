@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ergodica.exponents.divergence import Divergence
 from ergodica.exponents.result import LyapunovExponent
-from ergodica.plots.chart import Chart, Panel
+from ergodica.plots.chart import Chart, Panel, chart_of
 from ergodica.plots.style import DATA, GUIDE, MODEL, SHADE, Naming, add_key, name_axes
 
 _STYLES = {
@@ -19,11 +19,13 @@ _STYLES = {
 _RANGES_SHOWN = 3  # times the end of the fit; beyond, the curves are level
 
 
+@chart_of.register
 def divergence_chart(curve: Divergence, naming: Naming) -> Chart:
     """The curve, with its fitted line."""
     return Chart({"divergence": partial(_draw_fit, curve, naming, slice(None), None)})
 
 
+@chart_of.register
 def exponent_chart(exponent: LyapunovExponent, naming: Naming) -> Chart:
     """The fitted curve, the classical curves beside the surrogates', and any spectrum."""
     curve, heading = exponent.divergence, f"Verdict: {exponent.verdict}"

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import singledispatch
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.figure import FigureBase
 
 from ergodica.arrays import FloatArray
 from ergodica.errors import InputError
+from ergodica.plots.style import Naming
 
 Panel: TypeAlias = Callable[[Axes], None]
 
@@ -58,6 +60,12 @@ class Chart:
             self.panels[name](ax)
         if self.arrange is not None:
             self.arrange(axes)
+
+
+@singledispatch
+def chart_of(result: Any, naming: Naming) -> Chart:
+    """Return a result's figure. A type that has registered none is shown in words."""
+    return Chart(heading="\n".join((str(result), *result.notes)))
 
 
 def check_drawable(lengths: FloatArray) -> None:

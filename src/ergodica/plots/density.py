@@ -1,4 +1,4 @@
-"""Figures of a density."""
+"""Figures of a density, and of its spectrum."""
 
 from functools import partial
 
@@ -8,14 +8,16 @@ from matplotlib.colors import PowerNorm
 
 from ergodica.arrays import FloatArray
 from ergodica.density.result import Density
-from ergodica.plots.chart import Chart
+from ergodica.density.spectral import Spectrum
+from ergodica.plots.chart import Chart, chart_of
 from ergodica.plots.states import draw_dots, name_pair_axes, successive_pairs
-from ergodica.plots.style import MODEL, SHADE, Naming, add_colour_bar, add_key, name_axes
+from ergodica.plots.style import GUIDE, MODEL, SHADE, Naming, add_colour_bar, add_key, name_axes
 
 _MOST_PIXELS = 200
 _UNSEEN_MASS = 2e-4  # on either side of the view
 
 
+@chart_of.register
 def density_chart(density: Density, naming: Naming) -> Chart:
     """The law of two successive values under the data, the conditional law, and the marginal."""
     if density.order == 0:
@@ -102,3 +104,26 @@ def _shade(ax: Axes, across: FloatArray, up: FloatArray, heights: FloatArray) ->
         across, up, relative, cmap="Oranges", norm=PowerNorm(0.5, 0, 1), rasterized=True
     )
     add_colour_bar(ax, shading, {0: "0", 1: "peak"})
+
+
+@chart_of.register
+def spectrum_chart(spectrum: Spectrum, naming: Naming) -> Chart:
+    """The leading eigenvalues in the unit circle, and the almost-invariant sets."""
+
+    def eigenvalues(ax: Axes) -> None:
+        circle = np.exp(2j * np.pi * np.linspace(0, 1, 200))
+        ax.plot(circle.real, circle.imag, color=GUIDE, linewidth=0.8)
+        ax.plot(spectrum.eigenvalues.real, spectrum.eigenvalues.imag, "o", color=MODEL)
+        ax.set_aspect("equal")
+        name_axes(ax, "real part", "imaginary part", "Leading eigenvalues")
+
+    def sets(ax: Axes) -> None:
+        for mass, stays in zip(spectrum.sets, spectrum.persistence, strict=True):
+            ax.stairs(mass, spectrum.edges, fill=True, alpha=0.6, label=f"stays {stays:.1%}")
+        if len(spectrum.sets):
+            add_key(ax)
+        else:
+            ax.text(0.5, 0.5, "none: the model forgets quickly", ha="center")
+        name_axes(ax, naming.column(), "mass in each cell", "Almost-invariant sets")
+
+    return Chart({"eigenvalues": eigenvalues, "sets": sets}, widths=[1, 2])

@@ -14,7 +14,7 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.dimension.result import DimensionEstimate
 from ergodica.measures.surrogate_test import SurrogateTest
 from ergodica.neighbours.curve import CorrelationSum
-from ergodica.plots.chart import Chart, Panel
+from ergodica.plots.chart import Chart, Panel, chart_of
 from ergodica.plots.style import (
     DATA,
     GUIDE,
@@ -30,6 +30,7 @@ from ergodica.plots.style import (
 _LEAST_PAIRS_FOR_A_SLOPE = 30
 
 
+@chart_of.register
 def dimension_chart(estimate: DimensionEstimate, naming: Naming) -> Chart:
     """C(r) and the slopes behind the verdict for every m, and the estimate against m."""
     heading, curve = f"Verdict: {estimate.verdict}", estimate.curve
@@ -49,6 +50,7 @@ def dimension_chart(estimate: DimensionEstimate, naming: Naming) -> Chart:
     return Chart(panels, widths=[1, 1.25, 0.85], heading=heading)
 
 
+@chart_of.register
 def curve_chart(curve: CorrelationSum, naming: Naming) -> Chart:
     """C(r) and its local slopes."""
     panels = {"sums": _draw_sums, "slopes": _draw_plain_slopes}
@@ -184,6 +186,7 @@ def _local_slopes(radii: FloatArray, shares: FloatArray) -> tuple[FloatArray, Fl
     return np.exp(log_radii[starts] + width / 2), np.log(shares[ends] / shares[starts]) / width
 
 
+@chart_of.register
 def surrogate_chart(test: SurrogateTest, naming: Naming) -> Chart:
     """The surrogates' statistics, with that of the data."""
 

@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO, Any
 
 import matplotlib as mpl
@@ -12,30 +12,18 @@ from matplotlib.figure import Figure
 
 from ergodica.analysis import Analysis
 from ergodica.density.result import Density
-from ergodica.density.spectral import Spectrum
-from ergodica.dimension.result import DimensionEstimate
 from ergodica.errors import InputError
-from ergodica.exponents.divergence import Divergence
 from ergodica.exponents.result import LyapunovExponent
 from ergodica.forecasting.backtest import Backtest
-from ergodica.forecasting.model_check import ModelCheck
 from ergodica.forecasting.result import Forecast
 from ergodica.forecasting.simulation import simulate
-from ergodica.measures.surrogate_test import SurrogateTest
 from ergodica.models.model import Model
-from ergodica.neighbours.curve import CorrelationSum
-from ergodica.neighbours.false_neighbours import FalseNeighbours
-from ergodica.neighbours.nearest import NearestNeighbours
-from ergodica.plots.chaos import divergence_chart, exponent_chart
-from ergodica.plots.chart import WIDTH, Chart, Panel, check_drawable
-from ergodica.plots.density import density_chart
-from ergodica.plots.dimension import curve_chart, dimension_chart, surrogate_chart
+
+# These modules register their charts.
+from ergodica.plots import chaos, density, dimension, forecasts, measures, neighbours  # noqa: F401
+from ergodica.plots.chart import WIDTH, Chart, Panel, chart_of, check_drawable
 from ergodica.plots.fixed import fixed_figure
-from ergodica.plots.forecasts import backtest_chart, check_chart, forecast_chart
-from ergodica.plots.measures import MEASURE_CHARTS
-from ergodica.plots.neighbours import false_neighbour_chart, nearest_chart
 from ergodica.plots.series import series_chart, simulation_chart
-from ergodica.plots.spectrum import spectrum_chart
 from ergodica.plots.style import Naming, new_page
 from ergodica.results import Result
 from ergodica.series.series import Series
@@ -46,21 +34,6 @@ from ergodica.tables.timeline import readable_interval
 _ONE_COLUMN = (3.4, 2.8)  # inches, as in a journal
 # Matplotlib's settings, its parser of formulas and the warning filters belong to the whole process.
 _GLOBAL_STATE = threading.RLock()
-_CHARTS: dict[type, Callable[[Any, Naming], Chart]] = {
-    CorrelationSum: curve_chart,
-    NearestNeighbours: nearest_chart,
-    FalseNeighbours: false_neighbour_chart,
-    DimensionEstimate: dimension_chart,
-    SurrogateTest: surrogate_chart,
-    Divergence: divergence_chart,
-    LyapunovExponent: exponent_chart,
-    Density: density_chart,
-    Forecast: forecast_chart,
-    ModelCheck: check_chart,
-    Backtest: backtest_chart,
-    Spectrum: spectrum_chart,
-    **MEASURE_CHARTS,
-}
 _PARTS = ("dimension", "exponent", "surrogates", "measures", "density", "check", "forecast")
 
 
@@ -187,12 +160,10 @@ def _chart(result: Any, naming: Naming) -> Chart:
         return series_chart(result.values, naming)
     if isinstance(result, Model):
         return _simulation(result, None, naming)
-    if type(result) not in _CHARTS:
-        return Chart(heading="\n".join((str(result), *result.notes)))
     subject = getattr(result, "curve", result)
     if isinstance(lengths := getattr(subject, "edges", getattr(subject, "radii", 0)), np.ndarray):
         check_drawable(lengths)
-    return _CHARTS[type(result)](result, naming)
+    return chart_of(result, naming)
 
 
 def _panels(charts: Mapping[str, Chart]) -> dict[str, Panel]:

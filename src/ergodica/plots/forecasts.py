@@ -12,7 +12,7 @@ from ergodica.forecasting.backtest import Backtest
 from ergodica.forecasting.comparison import Comparison, bar_edges
 from ergodica.forecasting.model_check import ModelCheck
 from ergodica.forecasting.result import Forecast
-from ergodica.plots.chart import Chart, Panel
+from ergodica.plots.chart import Chart, Panel, chart_of
 from ergodica.plots.style import (
     DATA,
     GUIDE,
@@ -34,6 +34,7 @@ _BASELINES = {
 }
 
 
+@chart_of.register
 def forecast_chart(ahead: Forecast, naming: Naming) -> Chart:
     """The recent past with a fan of central intervals, and the whole law of the next value."""
     pasts = ahead.history[-max(40, 3 * ahead.steps) * ahead.delay :].reshape(-1, len(ahead.labels))
@@ -93,6 +94,7 @@ def _first_step(ahead: Forecast, channel: int) -> tuple[FloatArray, FloatArray]:
     return np.histogram(draws, edges)[0] / len(draws), edges
 
 
+@chart_of.register
 def backtest_chart(test: Backtest, naming: Naming) -> Chart:
     """Each forecaster's error at each step ahead, and how often the model's intervals held."""
     steps, several = np.arange(1, test.steps + 1), len(test.labels) > 1
@@ -121,6 +123,7 @@ def backtest_chart(test: Backtest, naming: Naming) -> Chart:
     return Chart({"errors": errors, "coverage": coverage}, widths=[3, 2], height=3.4)
 
 
+@chart_of.register
 def check_chart(check: ModelCheck, naming: Naming) -> Chart:
     """Each curve of the data against those of the runs, and the calibration of forecasts."""
 

@@ -1,9 +1,7 @@
 """Figures of the measures, and of the dimension spectrum."""
 
 import itertools
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -17,13 +15,14 @@ from ergodica.measures.permutation_entropy import PermutationEntropy
 from ergodica.measures.recurrence import Recurrence
 from ergodica.measures.sample_entropy import SampleEntropy
 from ergodica.measures.table import Measures
-from ergodica.plots.chart import Chart
+from ergodica.plots.chart import Chart, chart_of
 from ergodica.plots.style import DATA, GUIDE, MODEL, Naming, add_key, name_axes
 
 _MOST_NAMED_PATTERNS = 24
 _ACROSS = 4  # panels of measures
 
 
+@chart_of.register
 def sample_entropy_chart(entropy: SampleEntropy, naming: Naming) -> Chart:
     """The entropy against the scale."""
 
@@ -38,6 +37,7 @@ def sample_entropy_chart(entropy: SampleEntropy, naming: Naming) -> Chart:
     return Chart(heading=entropy.reason) if undefined else Chart({"scales": scales})
 
 
+@chart_of.register
 def pattern_chart(entropy: PermutationEntropy, naming: Naming) -> Chart:
     """The share of each ordinal pattern; ranked, if there are too many to name."""
 
@@ -59,6 +59,7 @@ def pattern_chart(entropy: PermutationEntropy, naming: Naming) -> Chart:
     return Chart(heading=entropy.reason) if entropy.value is None else Chart({"patterns": patterns})
 
 
+@chart_of.register
 def fluctuation_chart(curve: Fluctuation, naming: Naming) -> Chart:
     """F(n) on logarithmic axes, with the fitted line."""
     if (slope := curve.value) is None:
@@ -76,6 +77,7 @@ def fluctuation_chart(curve: Fluctuation, naming: Naming) -> Chart:
     return Chart({"fluctuation": fluctuation})
 
 
+@chart_of.register
 def recurrence_chart(found: Recurrence, naming: Naming) -> Chart:
     """The recurrence plot, and the lengths of its lines."""
 
@@ -101,6 +103,7 @@ def recurrence_chart(found: Recurrence, naming: Naming) -> Chart:
     return Chart({"plot": image, "lines": lines}) if found.rate else Chart(heading=found.reason)
 
 
+@chart_of.register
 def dimension_spectrum_chart(found: DimensionSpectrum, naming: Naming) -> Chart:
     """The fitted curves, and D_q against q."""
     if found.verdict != "ok":
@@ -124,6 +127,7 @@ def dimension_spectrum_chart(found: DimensionSpectrum, naming: Naming) -> Chart:
     return Chart({"curves": curves, "spectrum": spectrum})
 
 
+@chart_of.register
 def measures_chart(table: Measures, naming: Naming) -> Chart:
     """Each measure among those of the surrogates; without a test, the values as text."""
     if not table.p_values:
@@ -158,13 +162,3 @@ def measures_chart(table: Measures, naming: Naming) -> Chart:
 def _count_in_octaves(ax: Axes) -> None:
     ax.set_xscale("log", base=2)
     ax.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
-
-
-MEASURE_CHARTS: dict[type, Callable[[Any, Naming], Chart]] = {
-    SampleEntropy: sample_entropy_chart,
-    PermutationEntropy: pattern_chart,
-    Fluctuation: fluctuation_chart,
-    Recurrence: recurrence_chart,
-    DimensionSpectrum: dimension_spectrum_chart,
-    Measures: measures_chart,
-}

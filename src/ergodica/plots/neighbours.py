@@ -6,11 +6,12 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ergodica.neighbours.false_neighbours import FalseNeighbours
 from ergodica.neighbours.nearest import NearestNeighbours
-from ergodica.plots.chart import Chart
+from ergodica.plots.chart import Chart, chart_of
 from ergodica.plots.states import draw_dots
 from ergodica.plots.style import DATA, GUIDE, MODEL, SHADE, Naming, add_key, name_axes
 
 
+@chart_of.register
 def nearest_chart(nearest: NearestNeighbours, naming: Naming) -> Chart:
     """Where each point's nearest neighbour lies in time, and how distance grows with rank."""
 
@@ -33,6 +34,7 @@ def nearest_chart(nearest: NearestNeighbours, naming: Naming) -> Chart:
     return Chart({"times": times, "distances": distances})
 
 
+@chart_of.register
 def false_neighbour_chart(test: FalseNeighbours, naming: Naming) -> Chart:
     """The share of false neighbours and Cao's ratios, against the embedding dimension."""
 

@@ -11,7 +11,7 @@ from ergodica.arrays import FloatArray
 from ergodica.plots import states
 from ergodica.plots.chart import Chart, Panel, check_drawable
 from ergodica.plots.style import DATA, MODEL, Naming, name_axes, name_time_axis, shorten
-from ergodica.series.values import standardise
+from ergodica.series.channel import Channel
 from ergodica.tables.timeline import times_after
 
 _MOST_STROKES = 3000
@@ -23,15 +23,15 @@ def series_chart(values: FloatArray, naming: Naming, delay: int | None = None) -
     """The series, a close-up if it is long, and its pictures in state space."""
     values = values.reshape(len(values), -1)
     check_drawable(values)
-    smooth = states.moves_smoothly(values)
-    delay = delay or states.drawing_delay(values)
+    own_delay = states.drawing_delay(values)
+    delay, smooth = delay or own_delay, own_delay > 1
     start = int(np.isfinite(values[:, 0]).argmax())
     close = slice(start, start + max(_CLOSE_UP, 25 * delay))
     panels: dict[str, Panel] = {
         "series": partial(_draw_series, values, naming, slice(0, len(values)), "Series"),
         "close-up": partial(_draw_series, values, naming, close, "Close-up"),
-        "delay-plot": partial(states.draw_delay_plot, values[:, 0], naming, delay),
-        "attractor": partial(states.draw_attractor, values, naming, delay),
+        "delay-plot": partial(states.draw_delay_plot, values[:, 0], naming, delay, smooth),
+        "attractor": partial(states.draw_attractor, values, naming, delay, smooth),
         "peaks": partial(states.draw_peak_map, values[:, 0], naming),
         "section": partial(states.draw_section, values, naming, delay),
     }
@@ -64,7 +64,7 @@ def simulation_chart(data: FloatArray, run: FloatArray, step: int, naming: Namin
             states.draw_states(values, naming, ax, colour)
         else:
             states.draw_dots(ax, states.successive_pairs(values[:, 0], lag), colour=colour)
-            states.name_pair_axes(ax, naming, delay, states.pair_title(data, delay))
+            states.name_pair_axes(ax, naming, delay, "Delay plot" if delay > 1 else "Return map")
 
     for name, values, stride, colour in (("data", data, step, DATA), ("simulation", run, 1, MODEL)):
         shown = values[int(np.isfinite(values[:, 0]).argmax()) :: stride, 0]
@@ -96,20 +96,15 @@ def _draw_series(values: FloatArray, naming: Naming, part: slice, title: str, ax
         _draw_trace(ax, times, values[part, 0], DATA)
     else:
         for channel in range(count):
-            _draw_trace(ax, times, _scaled(values[part, channel]) / 6 - channel, DATA)
+            own = Channel(values[part, channel])
+            scores = own.scores if own.varies else 0 * own.values
+            _draw_trace(ax, times, scores / 6 - channel, DATA)
         names = [shorten(naming.column(channel), 12) for channel in range(count)]
         ax.set_yticks(-np.arange(count), names, parse_math=False)
     if count < values.shape[1]:
         title += f", {count} of {values.shape[1]}"
     name_axes(ax, naming.time(), naming.column() if count == 1 else "", title)
     name_time_axis(ax, times)
-
-
-def _scaled(values: FloatArray) -> FloatArray:
-    known = values[np.isfinite(values)]
-    if len(known) == 0 or known.min() == known.max():
-        return 0 * values
-    return standardise(values[:, None])[0][:, 0]
 
 
 def _draw_trace(ax: Axes, times: Any, values: FloatArray, colour: str) -> None:

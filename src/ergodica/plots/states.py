@@ -21,20 +21,10 @@ _LEAST_VALUES = 10  # for a delay to be chosen
 _SMALL_STEP = 0.25  # mean square, standardised: 12 samples a turn, which a line can follow
 
 
-def moves_smoothly(values: FloatArray) -> bool:
-    """Whether the first column of (N, k) values is sampled densely, as a flow is."""
-    return drawing_delay(values) > 1
-
-
 def drawing_delay(values: FloatArray) -> int:
-    """The delay that opens up the pictures of (N, k) values."""
+    """The delay that opens up the pictures of (N, k) values; above 1 for a flow's."""
     first = Channel(values[:, 0])
     return first.delay.value if first.varies and len(first.known) >= _LEAST_VALUES else 1
-
-
-def pair_title(values: FloatArray, delay: int) -> str:
-    """Only successive values of a map make a return map."""
-    return "Delay plot" if delay > 1 or moves_smoothly(values) else "Return map"
 
 
 def draw_dots(ax: Axes, points: FloatArray, *, colour: str = DATA, faint: bool = False) -> None:
@@ -59,10 +49,10 @@ def name_pair_axes(ax: Axes, naming: Naming, delay: int, title: str) -> None:
     name_axes(ax, f"{naming.column()} at t", f"{naming.column()} at t + {delay}", title)
 
 
-def draw_delay_plot(values: FloatArray, naming: Naming, delay: int, ax: Axes) -> None:
-    """Each value against the one a delay before it."""
+def draw_delay_plot(values: FloatArray, naming: Naming, delay: int, smooth: bool, ax: Axes) -> None:
+    """Each value against the one a delay before it. Only a map's next values make a return map."""
     draw_dots(ax, successive_pairs(values, delay))
-    name_pair_axes(ax, naming, delay, pair_title(values[:, None], delay))
+    name_pair_axes(ax, naming, delay, "Delay plot" if smooth or delay > 1 else "Return map")
 
 
 def draw_states(values: FloatArray, naming: Naming, ax: Axes, colour: str = DATA) -> None:
@@ -71,7 +61,7 @@ def draw_states(values: FloatArray, naming: Naming, ax: Axes, colour: str = DATA
     name_axes(ax, naming.column(0), naming.column(1), "States")
 
 
-def draw_attractor(values: FloatArray, naming: Naming, delay: int, ax: Axes) -> None:
+def draw_attractor(values: FloatArray, naming: Naming, delay: int, smooth: bool, ax: Axes) -> None:
     """The orbit in three dimensions. Flat axes become the frame of three-dimensional ones."""
     # Three slanted labels have little room.
     name = naming.column() if len(naming.column()) <= _SHORT_NAME else "x"
@@ -82,7 +72,7 @@ def draw_attractor(values: FloatArray, naming: Naming, delay: int, ax: Axes) -> 
     if ax.name != "3d":
         ax.set_axis_off()
         space = ax.inset_axes((0, 0, 1, 0.98), projection="3d", facecolor="none")
-    if _has_small_steps(values):
+    if smooth and mean_square_step(standardise(values[:, :1])[0]) < _SMALL_STEP:
         space.plot(*points[:_MOST_STROKES].T, color=DATA, lw=0.25, alpha=0.7, rasterized=True)
     else:
         draw_dots(space, points)
@@ -123,10 +113,6 @@ def _draw_events(ax: Axes, points: FloatArray, absent: str) -> None:
     if not len(points):
         ax.text(0.5, 0.5, absent, ha="center", transform=ax.transAxes)
         ax.set(xticks=[], yticks=[])
-
-
-def _has_small_steps(values: FloatArray) -> bool:
-    return moves_smoothly(values) and mean_square_step(standardise(values[:, :1])[0]) < _SMALL_STEP
 
 
 def _three_coordinates(

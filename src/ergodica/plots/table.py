@@ -10,7 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ergodica.arrays import GOLDEN
 from ergodica.errors import InputError
+from ergodica.plots.chart import WIDTH
 from ergodica.plots.style import DATA, MODEL, Naming, name_axes, new_page
 from ergodica.tables.frames import is_pandas
 
@@ -60,7 +62,7 @@ def plot_batch(
     )
     across = 1 if windows else min(len(names), _ACROSS)
     down = math.ceil(max(len(names), 1) / max(across, 1))
-    figure = new_page(10.5, 1 + down * (1.5 if windows else 2.7))
+    figure = new_page(WIDTH, 1 + down * (1.5 if windows else 2.7))
     if not names:
         figure.text(0.03, 0.5, "No row has a number to draw.")
     parts = series if windows else _grouped(table, patterns)
@@ -134,7 +136,7 @@ def _side_by_side(ax: Axes, groups: Mapping[str, Rows], name: str) -> str:
         if len(values := values[np.isfinite(values)]) > 1:
             ax.hlines(np.median(values), place - 0.35, place + 0.35, color=MODEL, zorder=3)
         # Steps of the golden ratio spread the dots evenly, and alike every time.
-        sideways = 0.5 * ((0.5 + 0.618034 * np.arange(len(values))) % 1 - 0.5)
+        sideways = 0.5 * ((0.5 + GOLDEN * np.arange(len(values))) % 1 - 0.5)
         ax.plot(place + sideways, values, ".", color=DATA, markersize=4, alpha=0.7)
     ax.set_xlim(-0.6, len(groups) - 0.4)
     if len(groups) > _MOST_NAMES:
