@@ -67,8 +67,7 @@ class Measure:
 
     def on(self, run: Run) -> "Measure":
         """Return the measure set to run in this place."""
-        where = {"workers": run.workers, "executor": run.executor, "progress": run.progress}
-        taken = {name: value for name, value in where.items() if self.takes(name)}
+        taken = {name: value for name, value in vars(run).items() if self.takes(name)}
         return replace(self, options={**self.options, **taken})
 
     def evaluate(self, series: Series) -> tuple[list[float], str, str]:

@@ -10,8 +10,8 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.checks import whole_number, whole_numbers
 from ergodica.compute.kernels import kernel
 from ergodica.errors import InputError
-from ergodica.measures.inputs import UndefinedError, notes_of, samples_of
-from ergodica.results import Result, result
+from ergodica.measures.inputs import Measured, UndefinedError, findings_for, samples_of
+from ergodica.results import result
 from ergodica.series.series import Data, Series
 from ergodica.series.values import standardise
 
@@ -25,7 +25,7 @@ _ROUNDING = 1e-11  # standard deviations for each sample of a window
 
 
 @result
-class Fluctuation(Result):
+class Fluctuation(Measured):
     """The fluctuation curve F(n), and its exponent.
 
     Attributes:
@@ -36,13 +36,8 @@ class Fluctuation(Result):
         fluctuations: F(n), in the data's units; NaN where no window fits.
     """
 
-    value: float | None
-    reason: str
     windows: IntArray
     fluctuations: FloatArray
-    reason_code: str = ""
-
-    headline = ("value", "reason")
 
     def table(self) -> dict[str, Any]:
         """Return a row for each window size."""
@@ -83,23 +78,13 @@ def dfa(x: Data, *, windows: Iterable[int] = WINDOWS, order: int = 1) -> Fluctua
     listed = whole_numbers("windows", windows, least=order + 2, longest=MAX_WINDOW_SIZES)
     if len(sizes := np.array(sorted(set(listed)))) < 2:
         raise InputError("windows must hold at least two different sizes")
-    curve, value, reason, code = np.full(len(sizes), np.nan), None, "", ""
-    try:
+    curve = np.full(len(sizes), np.nan)
+    with findings_for(series, {"windows": tuple(sizes.tolist()), "order": order}) as found:
         scores, _, spread = standardise(samples_of(series))
         fewest = _fluctuations(scores.ravel(), sizes, order, curve)
         standard, curve = curve, curve * spread
-        value = _exponent(sizes, standard, fewest)
-    except UndefinedError as error:
-        reason, code = str(error), error.code
-    return Fluctuation(
-        value=value,
-        reason=reason,
-        reason_code=code,
-        windows=sizes,
-        fluctuations=curve,
-        settings={"windows": tuple(sizes.tolist()), "order": order},
-        notes=notes_of(series),
-    )
+        found["value"] = _exponent(sizes, standard, fewest)
+    return Fluctuation(windows=sizes, fluctuations=curve, **found)
 
 
 def _exponent(sizes: IntArray, curve: FloatArray, fewest: int) -> float:

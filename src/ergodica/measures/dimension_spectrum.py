@@ -15,16 +15,16 @@ from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
 from ergodica.dimension.estimate import correlation_dimension
 from ergodica.dimension.result import DimensionEstimate, Verdict
+from ergodica.dimension.slopes import rounding_noise
 from ergodica.errors import InputError
 from ergodica.measures.ranking import NORMAL_95
 from ergodica.measures.scaling_fit import limiting_slope
 from ergodica.neighbours.point_counts import count_around
 from ergodica.neighbours.space import make_space
 from ergodica.results import Result, result
-from ergodica.series.levels import Levels
 from ergodica.series.returns import is_regular
 from ergodica.series.series import Data, Series
-from ergodica.series.values import present, standard_columns, vector_times
+from ergodica.series.values import spread_sample, standard_columns, vector_times
 
 MAX_Q, MAX_ORDERS = 10, 100
 
@@ -129,18 +129,15 @@ def dimension_spectrum(
     orders = np.array([real_number("q", each, least=0, most=MAX_Q) for each in listed])
     dim = None if dim is None else whole_number("dim", dim, most=MAX_COORDINATES)
     estimate = correlation_dimension(series, dim=dim, delay=delay, theiler=theiler, **vars(run))
-    nothing: dict[str, Any] = {
-        "q": orders,
-        "values": np.full(len(orders), np.nan),
-        "intervals": np.full((len(orders), 2), np.nan),
-        "notes": estimate.notes,
-    }
     if estimate.value is None or estimate.interval is None:
         return DimensionSpectrum(
             verdict=estimate.verdict,
             reason=estimate.reason,
             reason_code=estimate.reason_code,
-            **nothing,
+            q=orders,
+            values=np.full(len(orders), np.nan),
+            intervals=np.full((len(orders), 2), np.nan),
+            notes=estimate.notes,
         )
 
     settings = {
@@ -177,19 +174,16 @@ def _counts(
 ) -> tuple[FloatArray, IntArray, IntArray]:
     """Return radii above the noise, the counts around centres, and how many each could have had."""
     scores, spreads = standard_columns(series.values)
-    size, blur = math.hypot(*spreads) * math.sqrt(dim), 0.0
-    if series.quality.rounding_step:
-        # Rounding to a step adds noise of step / √12.
-        steps = (Levels.of(column).step for column in present(scores).T)
-        blur = max(steps) / math.sqrt(12 * dim * len(spreads))
+    size = math.hypot(*spreads) * math.sqrt(dim)
+    step = max(each.step / each.moments[1] for each in series.channels if each.varies)
+    blur = rounding_noise(step) / math.sqrt(dim * len(spreads))
     floor = _BLUR * max(blur, (estimate.noise or 0.0) / size)
     if estimate.region and is_regular(scores):
         # The samples of a cycle or a torus form a lattice, whose spacing is below this region.
         floor = max(floor, estimate.region[0] / size)
     radii = _RADII[min(floor, 1) < _RADII]
-    times = centres = vector_times(scores, dim, delay)
-    if len(times) > (most := max(_POINTS_TIMES_CENTRES // len(times), _LEAST_CENTRES)):
-        centres = np.sort(np.random.default_rng(0).choice(times, most, replace=False))
+    times = vector_times(scores, dim, delay)
+    centres = spread_sample(times, max(_POINTS_TIMES_CENTRES // len(times), _LEAST_CENTRES))
     space = make_space(scores, dim, delay, radii * math.sqrt(dim * len(spreads)), "euclidean")
     first, stop = np.searchsorted(times, [centres - theiler, centres + theiler + 1])
     return radii, count_around(space, times, centres, theiler, run), len(times) - (stop - first)

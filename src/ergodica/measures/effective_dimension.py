@@ -5,10 +5,18 @@ from typing import Any
 
 from ergodica.checks import MAX_COORDINATES, one_of, positive_number, whole_number
 from ergodica.errors import InputError, TooShortError
-from ergodica.measures.inputs import DIM, THEILER, UndefinedError, notes_of, samples_of, too_short
+from ergodica.measures.inputs import (
+    DIM,
+    THEILER,
+    Measured,
+    UndefinedError,
+    findings_for,
+    samples_of,
+    too_short,
+)
 from ergodica.neighbours.curve import correlation_sum
 from ergodica.neighbours.space import METRICS
-from ergodica.results import Result, result
+from ergodica.results import result
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
 
@@ -17,7 +25,7 @@ _LEAST_PAIRS = 10  # inside the smaller radius; the count is then known to a thi
 
 
 @result
-class EffectiveDimension(Result):
+class EffectiveDimension(Measured):
     """A slope of ln C against ln r. It compares series, and is not the dimension of an attractor.
 
     Attributes:
@@ -27,12 +35,7 @@ class EffectiveDimension(Result):
         shares: C(r) at the two radii, or None if no pairs were counted.
     """
 
-    value: float | None
-    reason: str
     shares: tuple[float, float] | None
-    reason_code: str = ""
-
-    headline = ("value", "reason")
 
 
 def effective_dimension(
@@ -90,8 +93,8 @@ def effective_dimension(
     if low >= high:
         raise InputError(f"the first radius must be the smaller, not {low:g} and {high:g}")
     where: dict[str, Any] = {"workers": workers, "executor": executor, "progress": progress}
-    value, reason, code, shares = None, "", "", None
-    try:
+    shares = None
+    with findings_for(series, settings | {"radii": (low, high)}) as found:
         samples_of(series)
         values, spread, step = without_units(series)
         if step > low * spread:
@@ -101,7 +104,10 @@ def effective_dimension(
                 f"which is more than the radius of {low:g}.",
             )
         scaled = [low * spread, high * spread]
-        curve = correlation_sum(values, scaled, precision=_PRECISION, **settings, **where)
+        try:
+            curve = correlation_sum(values, scaled, precision=_PRECISION, **settings, **where)
+        except TooShortError:
+            raise too_short((dim - 1) * delay + theiler + 2) from None
         shares = float(curve.values[0]), float(curve.values[1])
         if curve.counts[0] < _LEAST_PAIRS:
             raise UndefinedError(
@@ -109,16 +115,5 @@ def effective_dimension(
                 f"Only {curve.counts[0]} pairs are within {low:g} standard deviations; "
                 "it needs more values, larger radii or fewer coordinates.",
             )
-        value = math.log(shares[1] / shares[0]) / math.log(high / low)
-    except TooShortError:
-        reason, code = str(too_short((dim - 1) * delay + theiler + 2)), "too-short"
-    except UndefinedError as error:
-        reason, code = str(error), error.code
-    return EffectiveDimension(
-        value=value,
-        reason=reason,
-        reason_code=code,
-        shares=shares,
-        settings=settings | {"radii": (low, high)},
-        notes=notes_of(series),
-    )
+        found["value"] = math.log(shares[1] / shares[0]) / math.log(high / low)
+    return EffectiveDimension(shares=shares, **found)

@@ -1,16 +1,31 @@
 """What every measure does first: take the samples, or say why there is nothing to measure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import numpy as np
 
 from ergodica.arrays import FloatArray
+from ergodica.results import Result, result
 from ergodica.series.series import UNEVEN_REASON, Series
-from ergodica.series.values import standardise
 
 THEILER = 25
 """The default Theiler window, in samples, as in Andrzejak et al.'s (2001) prediction error."""
 
 DIM = 5
 """The default embedding dimension: enough to unfold an attractor of dimension 2."""
+
+
+@result
+class Measured(Result):
+    """A measure of one number: its `value`, or else None with a `reason` and a `reason_code`."""
+
+    value: float | None = None
+    reason: str = ""
+    reason_code: str = ""
+
+    headline = ("value", "reason")
 
 
 class UndefinedError(Exception):
@@ -23,6 +38,17 @@ class UndefinedError(Exception):
     def __init__(self, code: str, reason: str) -> None:
         super().__init__(reason)
         self.code = code
+
+
+@contextmanager
+def findings_for(series: Series, settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield a result's fields, for the block to add to. An `UndefinedError` becomes the reason."""
+    notes = (*series.source_notes, *series.omissions)
+    found: dict[str, Any] = {"settings": settings, "notes": notes}
+    try:
+        yield found
+    except UndefinedError as error:
+        found |= {"reason": str(error), "reason_code": error.code}
 
 
 def samples_of(series: Series) -> FloatArray:
@@ -38,16 +64,6 @@ def samples_of(series: Series) -> FloatArray:
     if (np.nanmin(values, axis=0) == np.nanmax(values, axis=0)).all():
         raise UndefinedError("constant", "The values are constant.")
     return values
-
-
-def scores_of(series: Series) -> FloatArray:
-    """Return the samples as (N, k) standard scores, or raise `UndefinedError`."""
-    return standardise(samples_of(series))[0]
-
-
-def notes_of(series: Series) -> tuple[str, ...]:
-    """Return the notes on how the samples were read, and on any that were left out."""
-    return (*series.source_notes, *series.omissions)
 
 
 def too_short(needed: int) -> UndefinedError:

@@ -7,8 +7,8 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.checks import whole_number
 from ergodica.compute.kernels import kernel
-from ergodica.measures.inputs import UndefinedError, notes_of, samples_of
-from ergodica.results import Result, result
+from ergodica.measures.inputs import Measured, UndefinedError, findings_for, samples_of
+from ergodica.results import result
 from ergodica.series.series import Data, Series
 
 MAX_PATTERN_LENGTH = 9
@@ -16,7 +16,7 @@ _CHUNK = 1024  # patterns whose codes stay in the fastest cache
 
 
 @result
-class PermutationEntropy(Result):
+class PermutationEntropy(Measured):
     """The entropy of a series' ordinal patterns.
 
     Attributes:
@@ -26,12 +26,7 @@ class PermutationEntropy(Result):
         counts: How often each pattern of ranks occurs, in the order of `itertools.permutations`.
     """
 
-    value: float | None
-    reason: str
     counts: IntArray
-    reason_code: str = ""
-
-    headline = ("value", "reason")
 
     def validate(self) -> None:
         """Raise ValueError unless there is a count for each pattern."""
@@ -66,24 +61,16 @@ def permutation_entropy(x: Data, dim: int = 3, delay: int = 1) -> PermutationEnt
     dim = whole_number("dim", dim, least=2, most=MAX_PATTERN_LENGTH)
     delay = whole_number("delay", delay)
     counts = np.zeros(math.factorial(dim), np.int64)
-    try:
-        value, reason, code = _entropy(samples_of(series).ravel(), dim, delay, counts), "", ""
+    with findings_for(series, {"dim": dim, "delay": delay}) as found:
+        value = _entropy(samples_of(series).ravel(), dim, delay, counts)
         if math.isnan(value):
             raise UndefinedError(
                 "too-short",
                 f"There are {len(counts):,} patterns to tell apart, and only {counts.sum():,} "
                 f"runs of {(dim - 1) * delay + 1:,} values without a gap.",
             )
-    except UndefinedError as error:
-        value, reason, code = math.nan, str(error), error.code
-    return PermutationEntropy(
-        value=None if reason else value,
-        reason=reason,
-        reason_code=code,
-        counts=counts,
-        settings={"dim": dim, "delay": delay},
-        notes=notes_of(series),
-    )
+        found["value"] = value
+    return PermutationEntropy(counts=counts, **found)
 
 
 @kernel

@@ -7,16 +7,24 @@ import numpy as np
 from ergodica.checks import MAX_COORDINATES, MAX_VALUES, whole_number
 from ergodica.compute.blocks import Run
 from ergodica.errors import InputError
-from ergodica.measures.inputs import DIM, THEILER, UndefinedError, notes_of, samples_of, too_short
+from ergodica.measures.inputs import (
+    DIM,
+    THEILER,
+    Measured,
+    UndefinedError,
+    findings_for,
+    samples_of,
+    too_short,
+)
 from ergodica.neighbours.nearest import MAX_NEIGHBOURS, NeighbourIndex
-from ergodica.results import Result, result
+from ergodica.results import result
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
 from ergodica.series.values import vector_times
 
 
 @result
-class PredictionError(Result):
+class PredictionError(Measured):
     """The error of a nearest-neighbour forecast.
 
     Attributes:
@@ -24,12 +32,6 @@ class PredictionError(Result):
         reason: Why it is undefined, or "".
         reason_code: The same as a short code, for programs.
     """
-
-    value: float | None
-    reason: str
-    reason_code: str = ""
-
-    headline = ("value", "reason")
 
 
 def prediction_error(
@@ -80,32 +82,19 @@ def prediction_error(
     theiler = whole_number("theiler", theiler, least=0)
     if (size := len(series.values) * max(k, dim)) > MAX_VALUES:
         raise InputError(f"the search would hold {size:,} values; the limit is {MAX_VALUES:,}")
-    try:
-        value, reason, code = _error(series, dim, delay, horizon, k, theiler, run), "", ""
-    except UndefinedError as error:
-        value, reason, code = None, str(error), error.code
-    return PredictionError(
-        value=value,
-        reason=reason,
-        reason_code=code,
-        settings={"dim": dim, "delay": delay, "horizon": horizon, "k": k, "theiler": theiler},
-        notes=notes_of(series),
-    )
-
-
-def _error(
-    series: Series, dim: int, delay: int, horizon: int, k: int, theiler: int, run: Run
-) -> float:
-    samples_of(series)
-    values, reach = without_units(series).values, (dim - 1) * delay + horizon
-    times = vector_times(values, 2, reach)
-    # With fewer, the neighbours would be most of the vectors outside the window, near or not.
-    if len(times) < (least := 2 * k + 2 * theiler + 1):
-        raise too_short(least + reach)
-    index = NeighbourIndex.of(values, dim, delay, times=times, run=run)
-    neighbours, futures = index.among_themselves(k, theiler, run).indices[times], values[reach:, 0]
-    actual = futures[times]
-    if actual.min() == actual.max():
-        raise UndefinedError("constant", "The values to forecast are constant.")
-    errors = futures[neighbours].mean(axis=1) - actual
-    return float(np.sqrt(np.mean(errors**2) / actual.var()))
+    settings = {"dim": dim, "delay": delay, "horizon": horizon, "k": k, "theiler": theiler}
+    with findings_for(series, settings) as found:
+        samples_of(series)
+        values, reach = without_units(series).values, (dim - 1) * delay + horizon
+        times = vector_times(values, 2, reach)
+        # With fewer, the neighbours would be most of the vectors outside the window, near or not.
+        if len(times) < (least := 2 * k + 2 * theiler + 1):
+            raise too_short(least + reach)
+        futures = values[reach:, 0]
+        if np.ptp(actual := futures[times]) == 0:
+            raise UndefinedError("constant", "The values to forecast are constant.")
+        index = NeighbourIndex.of(values, dim, delay, times=times, run=run)
+        neighbours = index.among_themselves(k, theiler, run).indices[times]
+        errors = futures[neighbours].mean(axis=1) - actual
+        found["value"] = float(np.sqrt(np.mean(errors**2) / actual.var()))
+    return PredictionError(**found)

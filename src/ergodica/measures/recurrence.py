@@ -9,7 +9,7 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.checks import MAX_COORDINATES, one_of, positive_number, whole_number
 from ergodica.compute.blocks import Run
 from ergodica.errors import InputError
-from ergodica.measures.inputs import UndefinedError, notes_of, samples_of, too_short
+from ergodica.measures.inputs import findings_for, samples_of, too_short
 from ergodica.measures.recurrence_lines import Lines, count_lines
 from ergodica.neighbours.space import METRICS, admissible_pairs, make_space
 from ergodica.results import Result, result
@@ -127,13 +127,10 @@ def recurrence(
         "theiler": whole_number("theiler", theiler, least=0),
     }
     min_line = whole_number("min_line", min_line, least=2)
-    try:
-        found = _measures(*_lines(samples_of(series), run=run, **settings), min_line)
-    except UndefinedError as error:
-        found = {"reason": str(error), "reason_code": error.code}
-    if radius is None:
-        settings["radius_in_standard_deviations"] = _RADIUS
-    return Recurrence(**found, settings=settings | {"min_line": min_line}, notes=notes_of(series))
+    chosen = {"radius_in_standard_deviations": _RADIUS} if radius is None else {}
+    with findings_for(series, settings | chosen | {"min_line": min_line}) as found:
+        found |= _measures(*_lines(samples_of(series), run=run, **settings), min_line)
+    return Recurrence(**found)
 
 
 def _lines(

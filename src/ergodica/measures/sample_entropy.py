@@ -10,17 +10,18 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray, stretches
 from ergodica.checks import MAX_COORDINATES, positive_number, whole_number, whole_numbers
 from ergodica.compute.blocks import Run
-from ergodica.measures.inputs import UndefinedError, notes_of, scores_of, too_short
+from ergodica.measures.inputs import Measured, UndefinedError, findings_for, samples_of, too_short
 from ergodica.neighbours.exact import count_exactly
 from ergodica.neighbours.space import gap_free_dims, make_space
-from ergodica.results import Result, result
+from ergodica.results import result
 from ergodica.series.series import Data, Series
+from ergodica.series.values import standardise
 
 MAX_SCALES = 1000
 
 
 @result
-class SampleEntropy(Result):
+class SampleEntropy(Measured):
     """Sample entropy, at one scale of time or several.
 
     Attributes:
@@ -32,14 +33,9 @@ class SampleEntropy(Result):
         matches: (scales, 2): the pairs that match over `dim` values, and over one more.
     """
 
-    value: float | None
-    reason: str
     scales: IntArray
     values: FloatArray
     matches: IntArray
-    reason_code: str = ""
-
-    headline = ("value", "reason")
 
     def table(self) -> dict[str, Any]:
         """Return a row for each scale."""
@@ -101,25 +97,19 @@ def sample_entropy(
     sizes = whole_numbers("scales", scales, longest=MAX_SCALES)
 
     values, matches = np.full(len(sizes), np.nan), np.zeros((len(sizes), 2), np.int64)
-    reason, code, scores = "", "", None
-    for row, size in enumerate(sizes):
-        try:
-            scores = scores_of(series) if scores is None else scores
-            matches[row] = _matches(_averaged(scores, size), dim, delay, tolerance, size, run)
-            values[row] = _entropy(int(matches[row, 0]), int(matches[row, 1]), dim)
-        except UndefinedError as error:
-            reason = reason or f"At scale {size}: " * (size > 1) + str(error)
-            code = code or error.code
-    return SampleEntropy(
-        value=None if math.isnan(values[0]) else float(values[0]),
-        reason=reason,
-        reason_code=code,
-        scales=np.array(sizes),
-        values=values,
-        matches=matches,
-        settings={"dim": dim, "tolerance": tolerance, "delay": delay},
-        notes=notes_of(series),
-    )
+    with findings_for(series, {"dim": dim, "tolerance": tolerance, "delay": delay}) as found:
+        scores, failures = standardise(samples_of(series))[0], []
+        for row, size in enumerate(sizes):
+            try:
+                matches[row] = _matches(_averaged(scores, size), dim, delay, tolerance, size, run)
+                values[row] = _entropy(int(matches[row, 0]), int(matches[row, 1]), dim)
+            except UndefinedError as error:
+                reason = f"At scale {size}: " * (size > 1) + str(error)
+                failures.append(UndefinedError(error.code, reason))
+        found["value"] = None if math.isnan(values[0]) else float(values[0])
+        if failures:
+            raise failures[0]
+    return SampleEntropy(scales=np.array(sizes), values=values, matches=matches, **found)
 
 
 def _averaged(scores: FloatArray, size: int) -> FloatArray:

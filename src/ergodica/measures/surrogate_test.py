@@ -129,7 +129,7 @@ def surrogate_test(
             measure = _with_options(chosen_statistic(statistic), embedding)
             settings, notes = dict(measure.options), ()
         ((name, side),) = measure.columns.items()
-        compared, draw = prepare(series, kind)
+        compared, draw, trimmed = prepare(series, kind)
         (own,), reason, _ = measure.on(run).evaluate(compared)
         if math.isnan(own):
             raise InputError(
@@ -148,28 +148,21 @@ def surrogate_test(
         name=name,
         kind=kind,
         settings={"n": n, **settings, "alternative": alternative},
-        notes=(*series.quality.notes, *notes, *trimming_notes(series, compared)),
+        notes=(*series.quality.notes, *notes, *trimmed),
     )
 
 
-def prepare(series: Series, kind: str) -> tuple[Series, Draw]:
-    """Return the series to compare with its surrogates, and what draws those.
+def prepare(series: Series, kind: str) -> tuple[Series, Draw, tuple[str, ...]]:
+    """Return the series to compare with its surrogates, what draws those, and any note on trimming.
 
     IAAFT takes a series to be periodic, so a jump between its ends would roughen its surrogates.
     """
+    whole = series.quality.count
     if kind == "iaaft" and not series.quality.constant:
         series = Series.of(_with_matched_ends(series.values[:, 0]))
-    return series, surrogate_maker(series, kind)
-
-
-def trimming_notes(series: Series, compared: Series) -> tuple[str, ...]:
-    """Return a note on the values that `prepare` left out, if it did."""
-    whole = series.quality.count
-    if not (left_out := whole - compared.quality.count):
-        return ()
-    return (
-        f"To match its ends for IAAFT, the test left out {left_out:,} of the {whole:,} values.",
-    )
+    left_out = whole - series.quality.count
+    note = f"To match its ends for IAAFT, the test left out {left_out:,} of the {whole:,} values."
+    return series, surrogate_maker(series, kind), (note,) if left_out else ()
 
 
 def _with_options(measure: Measure, options: dict[str, int | None]) -> Measure:

@@ -13,7 +13,7 @@ from ergodica.compute.blocks import Run
 from ergodica.errors import InputError
 from ergodica.measures import ranking
 from ergodica.measures.catalogue import Choice, Measure, chosen_measures
-from ergodica.measures.surrogate_test import prepare, trimming_notes
+from ergodica.measures.surrogate_test import prepare
 from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
 from ergodica.series.surrogates import NULL_HYPOTHESES
@@ -168,7 +168,7 @@ def _tests(
     rng: Seed,
     run: Run,
 ) -> dict[str, Any]:
-    compared, draw = prepare(Series.of_one_column(series), kind)
+    compared, draw, trimmed = prepare(Series.of_one_column(series), kind)
     own = values if compared is series else _evaluated(compared, measures, run)[0]
     statistics = {name: each for measure in measures for name, each in measure.columns.items()}
     table = ranking.surrogate_statistics(draw, measures, n, rng, run)
@@ -189,6 +189,6 @@ def _tests(
         "p_values": {name: ranking.rank_p_value(each) for name, each in scores.items()},
         "surrogate_values": others,
         "p_value": p_value,
-        "notes": trimming_notes(series, compared),
+        "notes": trimmed,
         "conclusion": ranking.conclusion(p_value, n, kind, series.quality.drifts),
     }
