@@ -3,7 +3,6 @@
 import importlib
 import math
 import struct
-import zipfile
 import zlib
 from collections.abc import Iterator
 from types import ModuleType
@@ -27,28 +26,21 @@ def read_npy(stream: IO[bytes], options: ReadOptions) -> Table:
     """Read one NumPy array. Arrays of objects are pickles, and are refused."""
     check_size(_npy_size(stream))
     stream.seek(0)
-    return table_of({"": np.lib.format.read_array(stream, allow_pickle=False)})
+    return table_of({"": np.load(stream, allow_pickle=False)})
 
 
 def read_npz(stream: IO[bytes], options: ReadOptions) -> Table:
     """Read every array of a NumPy archive."""
-    with zipfile.ZipFile(stream) as archive:
-        members = [name for name in archive.namelist() if name.endswith(".npy")]
+    with np.load(stream, allow_pickle=False) as archive:
+        members = [name for name in archive.zip.namelist() if name.endswith(".npy")]
         if f"{RESULT_HEADER}.npy" in members:
             raise InputError(
                 "the file is a result that ergodica saved, and this needs the data file itself; "
                 "eg.load opens a result"
             )
         check_width(len(members))
-        check_size(sum(_npy_size(archive.open(name)) for name in members))
-        return table_of(
-            {
-                name.removesuffix(".npy"): np.lib.format.read_array(
-                    archive.open(name), allow_pickle=False
-                )
-                for name in members
-            }
-        )
+        check_size(sum(_npy_size(archive.zip.open(name)) for name in members))
+        return table_of({name.removesuffix(".npy"): archive[name] for name in members})
 
 
 def _npy_size(stream: IO[bytes]) -> int:
@@ -130,10 +122,8 @@ def read_hdf5(stream: IO[bytes], options: ReadOptions) -> Table:
             if name.startswith("#") or matlab == b"char" or "MATLAB_empty" in item.attrs:
                 continue
             for key in item.attrs:  # a rate may be among them
-                if (about := item.attrs.get_id(key)).shape in (
-                    (),
-                    (1,),
-                ) and about.dtype.kind in "iuf":
+                about = item.attrs.get_id(key)
+                if about.shape in ((), (1,)) and about.dtype.kind in "iuf":
                     arrays[f"{name}.{key}"] = np.asarray(item.attrs[key])
             if not isinstance(item, h5py.Dataset) or not item.size:
                 continue

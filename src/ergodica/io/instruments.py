@@ -26,13 +26,9 @@ def read_audio(stream: IO[bytes], options: ReadOptions) -> Table:
     with library("soundfile", "sound").SoundFile(stream) as sound:
         check_size(sound.frames * sound.channels)
         channels = sound.read(sound.frames, always_2d=True).T
-        names = [f"channel {index + 1}" for index in range(len(channels))]
-        table = Table(
-            [
-                Column(values, name, interval=1 / sound.samplerate)
-                for name, values in zip(names, channels, strict=True)
-            ]
-        )
+        table, interval = Table([]), 1 / sound.samplerate
+        for number, values in enumerate(channels, 1):
+            table.columns.append(Column(values, f"channel {number}", interval=interval))
         if re.search(r"data : \d+ \(should be", sound.extra_info):
             table.notes.append("The file is shorter than its header says; it may be cut off.")
         return table

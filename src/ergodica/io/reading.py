@@ -1,6 +1,7 @@
 """Read a measured series from a file."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from ergodica.io.extraction import along_rows, down_columns
 from ergodica.io.formats import Source, load_table
 from ergodica.io.options import ColumnKey, Missing, ReadOptions, Rows
 from ergodica.io.roles import Roles
-from ergodica.io.transforms import logarithm
 from ergodica.series.codes import KEEP_CODES, without_codes
 from ergodica.series.peaks import successive_peaks
 from ergodica.tables.arrangement import Arranged
@@ -77,21 +77,8 @@ def read(
         >>> recording.labels, recording.sample_interval, recording.values.tolist()
         (('level (m)',), 2.0, [1.5, 1.7, 1.2])
     """
-    options = ReadOptions(
-        missing=missing,
-        along_rows=along_rows,
-        records=records,
-        rows=rows,
-        rate=rate,
-        time=time,
-        log=log,
-        peaks=peaks,
-        resample=resample,
-        sheet=sheet,
-        separator=separator,
-        decimal=decimal,
-        skip=skip,
-    )
+    given = locals()  # each keyword is a field of the options
+    options = ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)})
     return recording_of(survey(source, options), column, options)
 
 
@@ -146,7 +133,12 @@ def recording_of(
         series = Arranged(values, notes=series.notes)
         names = [f"peaks of {names[0]}"]
     if options.log:
-        values = logarithm(values)
+        if len(bad := np.argwhere(values <= 0)):
+            raise InputError(
+                f"sample {bad[0, 0] + 1:,} is {values[tuple(bad[0])]:g}, which has no logarithm; "
+                "drop --log, or make such values gaps with --missing"
+            )
+        values = np.log(values)
         names, units = [f"ln {name}" for name in names], [""] * len(names)
     described = tuple(
         {"name": table.name(each), "unit": each.unit, "role": role}

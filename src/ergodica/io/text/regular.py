@@ -45,17 +45,7 @@ def columns_of_cells(text: str, layout: Layout, heading: str | None) -> list[lis
     separator, width = layout.separator, len(layout.kinds)
     last_line = text[text.rfind("\n", 0, -1) + 1 : -1]
     unquoted = "\n" + text.replace('"', "")
-    unusual = (
-        "#",
-        "\n%",
-        "\n/",
-        "\n!",
-        "\n@",
-        "\n`",
-        "\n\n",
-        "\n ",
-        f"\n{separator * (width - 1)}\n",
-    )
+    unusual = ("#", *(f"\n{start}" for start in "%/!@`\n "), f"\n{separator * (width - 1)}\n")
     if any(mark in unquoted for mark in unusual) or (heading is not None and heading in text):
         return None
     if not layout.is_row(last_line) or not _has_width(unquoted[1:], separator, width):
