@@ -81,26 +81,23 @@ class Question:
         except InputError as error:
             return row | refusal(error)
         run = replace(run, progress=False)
-        with serial_blas():
-            for cells, refused in self._parts():
-                try:
-                    row |= cells(series, run)
-                except InputError as error:
-                    row |= {refused: str(error)} if refused else refusal(error)
-        return {
-            name: None if row.get(name) in (None, "") else kind(row[name])
-            for name, kind in self.columns.items()
-        }
-
-    def _parts(self) -> list[tuple[Callable[[Series, Run], Row], str]]:
-        """Each part of the work, with the column for the reason if it is refused."""
+        # Each part of the work, with the column for the reason if it is refused.
         parts = (
             (True, partial(_dimension_cells, self.dimension), ""),
             (self.exponent, _exponent_cells, "chaos_reason"),
             (self.density, _density_cells, "density_notes"),
             (self.measures, self._measure_cells, "measure_notes"),
         )
-        return [(cells, refused) for wanted, cells, refused in parts if wanted]
+        with serial_blas():
+            for wanted, cells, refused in parts:
+                try:
+                    row |= cells(series, run) if wanted else {}
+                except InputError as error:
+                    row |= {refused: str(error)} if refused else refusal(error)
+        return {
+            name: None if row.get(name) in (None, "") else kind(row[name])
+            for name, kind in self.columns.items()
+        }
 
     def _own_columns(self) -> dict[str, type]:
         first = STATUS if self.dimension is None else DIMENSION
@@ -153,12 +150,11 @@ def _exponent_cells(series: Series, run: Run) -> Row:
 
 def _density_cells(series: Series, run: Run) -> Row:
     # Imported here so that a batch of dimensions does not wait for the solvers to load.
-    from ergodica.density.estimate import invariant_density
     from ergodica.exponents.summary import summarise_dynamics
 
     # In the data's units, the entropy rate would mostly measure the amplitude.
     scores = standardise(series.values)[0] if series.quality.count else series.values
-    density = invariant_density(replace(series, values=scores), **vars(run))
+    density = ergodica.invariant_density(replace(series, values=scores), **vars(run))
     summary = summarise_dynamics(density)
     return {
         "density_order": density.order,

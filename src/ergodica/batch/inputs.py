@@ -11,7 +11,7 @@ import numpy as np
 
 from ergodica.errors import InputError
 from ergodica.io.options import ColumnKey, as_list
-from ergodica.series.series import Data
+from ergodica.series.series import Data, default_labels
 from ergodica.tables.frames import is_pandas, recording_of_pandas, split_frame
 from ergodica.tables.recording import Recording
 from ergodica.tables.samples import as_columns
@@ -78,8 +78,7 @@ def _unnamed(data: Any) -> Recording:
     """An array as a recording. Columns are checked as they are taken, so there may be many."""
     values = data if isinstance(data, np.ndarray) and data.ndim == 2 else as_columns(data)
     count = values.shape[1]
-    names = ("x",) if count == 1 else tuple(f"x{place + 1}" for place in range(count))
-    return Recording(values=values, names=names, units=("",) * count)
+    return Recording(values=values, names=default_labels(count), units=("",) * count)
 
 
 def _columns_of_frame(frame: Any, clocks: list[int], places: list[int]) -> Recording:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TypeAlias
 
 Cell: TypeAlias = str | int | float | None
@@ -54,12 +54,6 @@ def csv_line(cells: Iterable[Cell]) -> bytes:
     line = io.StringIO()
     csv.writer(line, lineterminator="\n").writerow(map(_inert, cells))
     return line.getvalue().encode(errors="backslashreplace")
-
-
-def csv_table(columns: Sequence[str], rows: Iterable[Row]) -> Iterable[bytes]:
-    """Yield the lines of a whole table."""
-    yield csv_line(columns)
-    yield from (csv_line(map(row.get, columns)) for row in rows)
 
 
 def _inert(cell: Cell) -> Cell:

@@ -9,7 +9,7 @@ from ergodica.batch.findings import Question
 from ergodica.batch.inputs import File, Input, Inputs, listed_inputs
 from ergodica.batch.journal import Journal, open_journal
 from ergodica.batch.pieces import Channel, Selection
-from ergodica.batch.rows import PLACE, READING, Row, csv_table
+from ergodica.batch.rows import PLACE, READING, Row, csv_line
 from ergodica.batch.workers import Workers
 from ergodica.checks import MAX_SURROGATES, one_of, whole_number
 from ergodica.compute.blas import serial_blas
@@ -143,7 +143,8 @@ def run_batch(
                 cause = f"{rows[0]['file']}: {rows[0]['reason']}" if rows else "no files were given"
                 raise InputError(f"no input can be read, so {table} was not written ({cause})")
             with write_whole(table) as stream:
-                stream.writelines(csv_table(columns, rows))
+                stream.write(csv_line(columns))
+                stream.writelines(csv_line(row.values()) for row in rows)
     return rows
 
 

@@ -82,7 +82,7 @@ def invariant_density(
         (32, 32)
     """
     source = Series.of(data)
-    request = Request.checked(source.columns, order, delay, method, bins, bounds, invariant)
+    request = Request(source.columns, order, delay, method, bins, bounds, invariant)
     run = Run(workers, executor, progress)
     if source.columns == 1:
         source.require_even()

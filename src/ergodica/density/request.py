@@ -1,7 +1,7 @@
 """The options of a density estimate, checked."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,20 +15,11 @@ from ergodica.errors import InputError
 _MOST_BINS = 4096
 
 
-@dataclass(frozen=True)
 class Request:
     """What the caller stated. `tomography` is None for the default method; `bounds` is (k, 2)."""
 
-    order: int | None
-    delay: int | None
-    tomography: Tomography | None
-    bins: int | None
-    bounds: FloatArray | None
-    invariant: bool
-
-    @classmethod
-    def checked(
-        cls,
+    def __init__(
+        self,
         columns: int,
         order: int | None,
         delay: int | None,
@@ -36,8 +27,8 @@ class Request:
         bins: int | None,
         bounds: ArrayLike | None,
         invariant: bool,
-    ) -> Self:
-        """Return the options for data with so many columns, or refuse them."""
+    ) -> None:
+        """Take the options for data with so many columns, or refuse them."""
         if columns > MOST_AXES:
             raise InputError(f"a density has at most {MOST_AXES} axes, not {columns}; pick columns")
         if columns > 1:
@@ -45,10 +36,7 @@ class Request:
                 raise InputError("order and delay apply to one column, not to state vectors")
             order, delay = 0, 1
         elif order is not None:
-            order, delay = (
-                whole_number("order", order, most=MOST_AXES - 1),
-                1 if delay is None else delay,
-            )
+            order = whole_number("order", order, most=MOST_AXES - 1)
         if not isinstance(invariant, bool | np.bool_):
             raise InputError(f"invariant must be True or False, not {invariant!r}")
         tomography: Tomography | None
@@ -60,25 +48,22 @@ class Request:
         if tomography is not None and tomography.mask is not None:
             shape = np.shape(tomography.mask)
             bins = shape[0] if bins is None else bins
-            if order is None:
-                order, delay = len(shape) - 1, 1 if delay is None else delay
+            order = len(shape) - 1 if order is None else order
         # The quadratic and linear programs are too large beyond order 1 to be chosen unasked.
         if order is None and tomography is not None and tomography.misfit != "kl":
-            order, delay = 1, 1 if delay is None else delay
+            order = 1
+        if order is not None and delay is None:
+            delay = 1
         if bins is not None:
             bins = whole_number("bins", bins, least=2, most=_MOST_BINS)
             if bins ** ((order or columns) - (columns > 1)) > MAX_CELLS:
                 raise InputError(
                     f"{bins:,} bins on so many axes pass the limit of {MAX_CELLS:,} pasts"
                 )
-        return cls(
-            order,
-            None if delay is None else whole_number("delay", delay),
-            tomography,
-            bins,
-            None if bounds is None else _checked_bounds(bounds, columns),
-            bool(invariant) and columns == 1,
-        )
+        self.order, self.tomography, self.bins = order, tomography, bins
+        self.delay = None if delay is None else whole_number("delay", delay)
+        self.bounds = None if bounds is None else _checked_bounds(bounds, columns)
+        self.invariant = bool(invariant) and columns == 1
 
     @property
     def equal_cells(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ergodica.arrays import FloatArray, IntArray
+from ergodica.arrays import GOLDEN, FloatArray, IntArray
 from ergodica.compute.kernels import inner_kernel, lean_kernel
 from ergodica.neighbours import lanes
 from ergodica.neighbours.lanes import LANES, below, count_bits, first_bit, load, store
@@ -65,7 +65,7 @@ def mean_partners(space: Space, tree: Tree, settle: bool) -> float:
     """Estimate, from a sample of leaves, with how many leaves each is compared point by point."""
     scratch = make_scratch(space, tree)
     # Steps of the golden ratio do not fall in step with the parts or the tree.
-    sample = (np.arange(_SAMPLED_LEAVES) * 0.6180339887 % 1 * len(tree.offsets)).astype(np.int64)
+    sample = (np.arange(_SAMPLED_LEAVES) * GOLDEN % 1 * len(tree.offsets)).astype(np.int64)
     return sum(_find_partners(space, tree, scratch, leaf, settle) for leaf in sample) / len(sample)
 
 

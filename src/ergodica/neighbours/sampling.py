@@ -9,6 +9,7 @@ pairs has a relative standard error of at most 1 / sqrt(c) about the exact one, 
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -146,9 +147,7 @@ class _Sampler:
         blocks = [
             (i, min(i + step, len(shuffled)), following) for i in range(0, len(shuffled), step)
         ]
-        table = np.zeros(job.shape, np.int64)
-        for part in self.run.map(_tally_ring, (job, ring), blocks, "sampling pairs"):
-            table += part
+        table = reduce(np.add, self.run.map(_tally_ring, (job, ring), blocks, "sampling pairs"))
         self.shells.counts[:] = table[:, :, :-1]
         self.shells.examined[:] = table.sum(axis=2, keepdims=True)
         inside = table.sum(axis=1).cumsum(axis=1)
@@ -185,9 +184,7 @@ class _Sampler:
         # A listed pair costs far more than a compared one.
         listed = _SURPLUS * self.enough * (stop - first) / len(tree.offsets)
         blocks = leaf_blocks(searched, tree, partners + listed / 100)
-        table = np.zeros(job.shape, np.int64)
-        for part in self.run.map(_tally_close, (job, tree), blocks, "close pairs"):
-            table += part
+        table = reduce(np.add, self.run.map(_tally_close, (job, tree), blocks, "close pairs"))
         sizes = np.diff(tree.starts[:: tree.leaves_per_part])
         share = int(sizes @ (sizes - 1)) / (len(times) * (len(times) - 1))
         self.shells.counts[first:stop, :, :radii] = table

@@ -6,7 +6,7 @@ import math
 
 import ergodica as eg
 from ergodica.measures.ranking import LEVEL
-from ergodica.report.findings import Finding
+from ergodica.report.findings import Finding, in_nats
 
 _HEADLINES = {
     "chaotic": "The series is chaotic",
@@ -30,8 +30,11 @@ CHAOS_REFERENCES = {
 def chaos_finding(exponent: eg.LyapunovExponent, analysis: eg.Analysis | None = None) -> Finding:
     """The verdict and the exponent, with how the rest of an analysis bears on them."""
     headline = f"{_HEADLINES[exponent.verdict]} (verdict: {exponent.verdict})."
-    if exponent.verdict == "chaotic":
-        headline += f" The largest Lyapunov exponent is {_largest(exponent)}."
+    if exponent.verdict == "chaotic" and exponent.value is not None:
+        rate = in_nats(exponent.value, exponent.sample_interval, exponent.time_unit)
+        intervals = filter(None, (exponent.interval, exponent.interval_per_time))
+        ranges = ", or ".join(f"{low:.3g} to {high:.3g}" for low, high in intervals)
+        headline += f" The largest Lyapunov exponent is {rate} (95%: {ranges})."
     detail = " ".join([exponent.reason, *(_beside(exponent, analysis) if analysis else ())])
     return Finding("Chaos", headline, detail, exponent.verdict == "undetermined")
 
@@ -47,11 +50,8 @@ def chaos_rows(exponent: eg.LyapunovExponent) -> list[tuple[str, str]]:
     if exponent.divergence is None:
         return rows
     embedding = "m = {dim}, embedding delay {delay}, Theiler window {theiler}".format(**settings)
-    slope, lags = exponent.divergence.slope, "{} to {}".format(*exponent.divergence.fit_range)
-    rate = f"{slope:.3g} nats per sample"
-    if exponent.sample_interval:
-        unit = exponent.time_unit or "time unit"
-        rate += f" = {slope / exponent.sample_interval:.3g} nats per {unit}"
+    rate = in_nats(exponent.divergence.slope, exponent.sample_interval, exponent.time_unit)
+    lags = "{} to {}".format(*exponent.divergence.fit_range)
     rows.append(("Neighbours", f"{embedding}; slope {rate}, fitted {lags} samples ahead"))
     if settings["surrogates"]:
         ratio = _as_far(evidence["surrogate_margin"])
@@ -91,16 +91,6 @@ def chaos_sentences(exponent: eg.LyapunovExponent) -> list[str]:
 
 def _as_far(margin: float) -> str:
     return f"{math.exp(-margin):#.2g} times as far apart"
-
-
-def _largest(exponent: eg.LyapunovExponent) -> str:
-    rates = [(exponent.value, exponent.interval, "sample")]
-    if exponent.sample_interval:
-        unit = exponent.time_unit or "time unit"
-        rates.append((exponent.value_per_time, exponent.interval_per_time, unit))
-    values = " = ".join(f"{value:.3g} nats per {unit}" for value, _, unit in rates)
-    ranges = ("{:.3g} to {:.3g}".format(*ends) for _, ends, _ in rates if ends is not None)
-    return f"{values} (95%: {', or '.join(ranges)})"
 
 
 def _beside(exponent: eg.LyapunovExponent, analysis: eg.Analysis) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import ergodica as eg
 from ergodica.report.chaos import shows_fitted_map
-from ergodica.report.findings import to_scale
+from ergodica.report.findings import in_nats, to_scale
 from ergodica.results import plain
 
 Rows: TypeAlias = list[tuple[str, str]]
@@ -49,12 +49,7 @@ def dimension_rows(
     if estimate.value is not None and estimate.noise is not None:
         rows.append(("Noise", f"standard deviation {estimate.noise:.2g}, in the data's units"))
     if estimate.entropy is not None:
-        rate = f"{estimate.entropy:.3g} nats per sample"
-        if sample_interval:
-            rate += (
-                f" = {estimate.entropy / sample_interval:.3g} nats per {time_unit or 'time unit'}"
-            )
-        rows.append(("Entropy K2", rate))
+        rows.append(("Entropy K2", in_nats(estimate.entropy, sample_interval, time_unit)))
     return rows
 
 

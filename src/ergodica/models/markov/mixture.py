@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from ergodica.arrays import FloatArray, IntArray
+from ergodica.arrays import GOLDEN, FloatArray, IntArray
 from ergodica.models.law import Law, Shocks, WarpedNormals
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack
@@ -21,7 +21,6 @@ from ergodica.results import Stored
 from ergodica.series.transforms import Warp
 
 _STEPS_ON_ONE_LAW = 64  # changing law at every step would be exact, and fifty times slower
-_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +124,7 @@ class MarkovMixture(Law):
             shocks.uniforms[0, 0] * _STEPS_ON_ONE_LAW**2
         )  # its later digits, which pick nothing else
         for block, start in enumerate(range(0, len(shocks.normals), _STEPS_ON_ONE_LAW)):
-            turns = (offset + (np.arange(pasts.shape[1]) + block) * _GOLDEN) % 1
+            turns = (offset + (np.arange(pasts.shape[1]) + block) * GOLDEN) % 1
             chosen, now = (turns >= below).sum(axis=0), slice(start, start + _STEPS_ON_ONE_LAW)
             for index in set(chosen.tolist()):
                 component, own = self.components[index], chosen == index
