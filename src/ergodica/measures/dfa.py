@@ -11,7 +11,7 @@ from ergodica.checks import whole_number, whole_numbers
 from ergodica.compute.kernels import kernel
 from ergodica.errors import InputError
 from ergodica.measures.inputs import Measured, UndefinedError, findings_for, samples_of
-from ergodica.results import result
+from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
 from ergodica.series.values import standardise
 
@@ -25,7 +25,7 @@ _ROUNDING = 1e-11  # standard deviations for each sample of a window
 
 
 @result
-class Fluctuation(Measured):
+class Fluctuation(Measured, Result):
     """The fluctuation curve F(n), and its exponent.
 
     Attributes:

@@ -16,7 +16,7 @@ from ergodica.measures.inputs import (
 )
 from ergodica.neighbours.curve import correlation_sum
 from ergodica.neighbours.space import METRICS
-from ergodica.results import result
+from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
 
@@ -25,7 +25,7 @@ _LEAST_PAIRS = 10  # inside the smaller radius; the count is then known to a thi
 
 
 @result
-class EffectiveDimension(Measured):
+class EffectiveDimension(Measured, Result):
     """A slope of ln C against ln r. It compares series, and is not the dimension of an attractor.
 
     Attributes:

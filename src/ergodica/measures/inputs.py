@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ergodica.arrays import FloatArray
-from ergodica.results import Result, result
 from ergodica.series.series import UNEVEN_REASON, Series
 
 THEILER = 25
@@ -17,15 +17,15 @@ DIM = 5
 """The default embedding dimension: enough to unfold an attractor of dimension 2."""
 
 
-@result
-class Measured(Result):
-    """A measure of one number: its `value`, or else None with a `reason` and a `reason_code`."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Measured:
+    """The fields of a measure of one number: its `value`, or else None with the reason."""
 
     value: float | None = None
     reason: str = ""
     reason_code: str = ""
 
-    headline = ("value", "reason")
+    headline: ClassVar[tuple[str, ...]] = ("value", "reason")
 
 
 class UndefinedError(Exception):

@@ -8,7 +8,7 @@ from ergodica.arrays import FloatArray, IntArray
 from ergodica.checks import whole_number
 from ergodica.compute.kernels import kernel
 from ergodica.measures.inputs import Measured, UndefinedError, findings_for, samples_of
-from ergodica.results import result
+from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
 
 MAX_PATTERN_LENGTH = 9
@@ -16,7 +16,7 @@ _CHUNK = 1024  # patterns whose codes stay in the fastest cache
 
 
 @result
-class PermutationEntropy(Measured):
+class PermutationEntropy(Measured, Result):
     """The entropy of a series' ordinal patterns.
 
     Attributes:

@@ -17,14 +17,14 @@ from ergodica.measures.inputs import (
     too_short,
 )
 from ergodica.neighbours.nearest import MAX_NEIGHBOURS, NeighbourIndex
-from ergodica.results import result
+from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
 from ergodica.series.values import vector_times
 
 
 @result
-class PredictionError(Measured):
+class PredictionError(Measured, Result):
     """The error of a nearest-neighbour forecast.
 
     Attributes:

@@ -13,7 +13,7 @@ from ergodica.compute.blocks import Run
 from ergodica.measures.inputs import Measured, UndefinedError, findings_for, samples_of, too_short
 from ergodica.neighbours.exact import count_exactly
 from ergodica.neighbours.space import gap_free_dims, make_space
-from ergodica.results import result
+from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
 from ergodica.series.values import standardise
 
@@ -21,7 +21,7 @@ MAX_SCALES = 1000
 
 
 @result
-class SampleEntropy(Measured):
+class SampleEntropy(Measured, Result):
     """Sample entropy, at one scale of time or several.
 
     Attributes:
