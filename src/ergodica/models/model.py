@@ -14,7 +14,7 @@ from ergodica.checks import MAX_MEMORY
 from ergodica.compute.blas import serial_blas
 from ergodica.errors import InputError
 from ergodica.models.law import Distribution, Law, Shocks, log_densities
-from ergodica.models.support import Support
+from ergodica.models.support import Support, is_outside
 from ergodica.models.training import Candidate
 from ergodica.results import UNSAVED, Result, result
 from ergodica.series.values import carried_forward
@@ -148,8 +148,7 @@ class Model(Result):
 
     def is_outside(self, samples: FloatArray) -> BoolArray:
         """Return whether each of (..., k) samples lies beyond the range seen."""
-        each = [support.is_outside(samples[..., c]) for c, support in enumerate(self.supports)]
-        return np.asarray(np.any(each, axis=0))
+        return is_outside(self.supports, samples)
 
     def supports_after(self, history: FloatArray) -> list[Support]:
         """Return the supports, less whatever rule a history breaks."""

@@ -99,10 +99,6 @@ class Support(Stored):
             ),
         )
 
-    def is_outside(self, values: FloatArray) -> BoolArray:
-        """Return which values lie clearly beyond the range seen."""
-        return (values < self.familiar[0]) | (values > self.familiar[1])
-
     def record(self, draws: FloatArray) -> FloatArray:
         """Return draws as they would be recorded: rounded, and stopped at the bounds."""
         values = np.array(draws, np.float64, order="C")
@@ -137,6 +133,12 @@ class Support(Stored):
                 ends[np.abs(values / 2 - bound / 2) < halves / 2] = far
                 highs[outside & (halves > 0)] = lows[outside & (halves > 0)]
         return lows, highs, 2 * halves
+
+
+def is_outside(supports: Sequence[Support], samples: FloatArray) -> BoolArray:
+    """Return whether each of (..., k) samples lies clearly beyond the range seen."""
+    lows, highs = np.array([support.familiar for support in supports]).T
+    return np.asarray(((samples < lows) | (samples > highs)).any(axis=-1))
 
 
 def _only_levels(channel: Channel) -> FloatArray:

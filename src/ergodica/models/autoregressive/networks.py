@@ -19,11 +19,15 @@ from ergodica.models.autoregressive.probes import (
 )
 from ergodica.models.autoregressive.reservoir import Base, Network, Readout, Setting, log_error
 from ergodica.models.training import Scored
+from ergodica.models.trial import LOST, trial
 
 MOST_UNITS = 1150
 """Three readouts of this size, on 10,000 values, take about a second."""
 
 _MOST_ROWS = 12_000
+# Of the usual error, tried in turn. On the laser, five networks in six run on their own with the
+# first, against one in four without; with more, they predict worse.
+_RECOVERIES = (0.3, 1.0, 3.0)
 _AMPLE_ROWS = 8  # for each unit; with fewer, a large network can go wild at rare events
 _FEEDBACK = 0.6  # within the range, 0.45 to 0.7, over which flows gained alike
 # With ample data, an average of large networks does best with less shrinkage than a small one; the
@@ -42,7 +46,7 @@ def fit_networks(probes: Probes, probe: Probe, units: int, run: Run) -> list[Sco
     One of them has also learnt to recover from its own errors, in case the others cannot.
     """
     count = len(probes.bases[0].design.training.times)
-    starts = [(base, probe.readout, PROBE_UNITS, True) for base in probes.bases]
+    starts = [([base], probe.readout, PROBE_UNITS, True) for base in probes.bases]
     small = list(run.map(_fit, count, starts, "fitting"))
     if probes.gain < WORTH_GROWING or probe is not probes.leader:
         return [each.scored for each in small]
@@ -53,22 +57,36 @@ def fit_networks(probes: Probes, probe: Probe, units: int, run: Run) -> list[Sco
         units if probes.decisive else 2 * units // 3,
     )
     ample = probes.decisive and count > _AMPLE_ROWS * size
-    denoising = replace(leader.base, recovery=float(np.exp(start.error)))
-    starts = [(leader.base, start, size, not ample), (denoising, start, size // 3, not ample)]
+    # Whether a network has a trap, such as a resting point, is much the luck of its random units.
+    denoising = [
+        replace(base, recovery=share * float(np.exp(start.error)))
+        for base, share in zip(
+            (leader.base, leader.base, probes.bases[-1]), _RECOVERIES, strict=True
+        )
+    ]
+    starts = [([leader.base], start, size, not ample), (denoising, start, size // 2, not ample)]
     large, steady = run.map(_fit, count, starts, "fitting")
     # Small networks insure against rare events, but fall far behind at long horizons.
     others = [steady] if ample else [*small, steady]
     return [*(each.scored for each in others), _averaged(large, ample, run)]
 
 
-def _fit(count: int, start: tuple[Base, Readout, int, bool]) -> Network:
-    """Fit a kind of reservoir at a size, and search for its penalty or keep the smaller one's."""
-    base, smaller, size, search = start
-    size = min(size, count // ROWS_PER_UNIT)
-    readout = base.fit(smaller.setting, size, _MOST_ROWS, smaller.penalty, search=search)
+def _fit(count: int, start: tuple[list[Base], Readout, int, bool]) -> Network:
+    """Fit a kind of reservoir at a size, on the first base with which it can run on its own.
+
+    Its penalty is searched for, or else is the smaller one's.
+    """
+    bases, smaller, size, search = start
+    size, training = min(size, count // ROWS_PER_UNIT), bases[0].design.training
     # Where errors are mostly measurement noise, the units do better if they take in only a share.
-    feedbacks = (_FEEDBACK, 1.0)[: 1 + search] if readout.setting.leak else (1.0,)
-    return min((base.scored(readout, each) for each in feedbacks), key=lambda n: n.scored.loss)
+    feedbacks = (_FEEDBACK, 1.0)[: 1 + search] if smaller.setting.leak else (1.0,)
+    for seed, base in enumerate(bases):
+        readout = base.fit(smaller.setting, size, _MOST_ROWS, smaller.penalty, seed, search=search)
+        best = min((base.scored(readout, each) for each in feedbacks), key=lambda n: n.scored.loss)
+        alone = best.scored.law, best.scored.law
+        if base is bases[-1] or trial(alone, training.values, training.supports) < LOST:
+            break
+    return best
 
 
 def _averaged(network: Network, ample: bool, run: Run) -> Scored:

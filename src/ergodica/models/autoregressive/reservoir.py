@@ -128,10 +128,17 @@ class Base:
         )
 
     def fit(
-        self, setting: Setting, size: int, most_rows: int, penalty: float, *, search: bool = True
+        self,
+        setting: Setting,
+        size: int,
+        most_rows: int,
+        penalty: float,
+        seed: int = 0,
+        *,
+        search: bool = True,
     ) -> Readout:
         """Fit a reservoir. From a first guess, search for the penalty that predicts best."""
-        reservoirs = setting.drawn(size, len(self.design.warps), 0)
+        reservoirs = setting.drawn(size, len(self.design.warps), seed)
         rows, moments = self._rows(reservoirs, most_rows)
         (*sets, (total, _)), counts = moments.training_sets(), moments.counts
 

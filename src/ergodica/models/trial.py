@@ -1,0 +1,86 @@
+"""Whether a law can run on its own: how unlike the data its free run becomes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ergodica.arrays import FloatArray
+from ergodica.models.law import Law, Shocks
+from ergodica.models.support import Support, is_outside
+from ergodica.models.validation import settled_times
+from ergodica.series.periods import autocorrelation
+from ergodica.series.time_scales import decay_time
+from ergodica.series.values import PARTS
+
+LIKE_THE_DATA, LOST = 0.06, 0.25
+"""The `unlikeness` of a run that differs by chance, and of one that has settled somewhere else."""
+
+LEAST_STEPS = 8000
+_MOST_STEPS, _AFFORDABLE_UNITS = 40_000, 3e7  # steps times units: about a twentieth of a second
+_BLOCK = 1024  # steps drawn at once; those after a hand-over are wasted
+
+
+def run_of(
+    laws: tuple[Law, Law],
+    history: FloatArray,
+    supports: Sequence[Support],
+    steps: int,
+    generator: np.random.Generator,
+) -> FloatArray:
+    """Return (steps, k) values after a history. With more steps, the first are the same.
+
+    Args:
+        laws: The law that runs, and one that takes over from a local law after a value beyond the
+            range seen, as it does in a model's forecasts and scores.
+    """
+    law, other = laws
+    hands_over, reach = law.is_local and not other.is_local, max(law.reach, other.reach, 1)
+    (first, second), past = generator.spawn(2), history[-reach:]
+    shape = (1, 1, steps, history.shape[1])
+    shocks, run, done = (
+        Shocks(first.random(shape), second.standard_normal(shape)),
+        np.empty(shape[2:]),
+        0,
+    )
+    while done < steps:
+        away = hands_over and is_outside(supports, past[-1])
+        count = max(law.memory, 1) if away else _BLOCK if hands_over else steps
+        own = shocks.part(np.s_[:, :, done : done + count])
+        drawn = (other if away else law).draw(past, np.array([len(past)]), own, supports)[0, 0]
+        if hands_over and not away:
+            drawn = drawn[: np.append(is_outside(supports, drawn), True).argmax() + 1]
+        run[done : done + len(drawn)] = drawn
+        past, done = np.vstack((past, drawn[-reach:]))[-reach:], done + len(drawn)
+    return run
+
+
+def trial(laws: tuple[Law, Law], values: FloatArray, supports: Sequence[Support]) -> float:
+    """Return the `unlikeness` of the second half of a run that starts where the data end."""
+    steps = int(np.clip(_AFFORDABLE_UNITS / (laws[0].units + 1), LEAST_STEPS, _MOST_STEPS))
+    past = values[: settled_times(np.fmax.reduce(values, axis=1), laws[0].memory)[-1] + 1]
+    run = run_of(laws, past, supports, steps, np.random.default_rng(0))
+    # Each time that a local law leaves the range, another must take some ten steps in its place.
+    away = 10 * is_outside(supports, run).mean() * laws[0].is_local
+    return max(unlikeness(values, run[steps // 2 :]), float(away))
+
+
+def unlikeness(values: FloatArray, run: FloatArray) -> float:
+    """Return the largest gap in any channel between distribution functions, or correlations."""
+    if not np.isfinite(run).all():
+        return np.inf
+    return max(map(_gap, values[-_MOST_STEPS:].T, run.T))
+
+
+def _gap(data: FloatArray, run: FloatArray) -> float:
+    known = data[~np.isnan(data)]
+    levels, counts = np.unique(known, return_counts=True)
+    drawn = np.searchsorted(np.sort(run), levels, "right") / len(run)
+    lags = min(4 * decay_time(data), len(known) // PARTS, len(run) // PARTS) + 1
+    memories = [
+        autocorrelation(each / (np.nanmax(np.abs(each)) or 1))[:lags] for each in (data, run)
+    ]
+    # The share of the commonest value, such as the dry days, is plain to see, and counts threefold.
+    ties = abs(counts.max() / len(known) - np.mean(run == levels[counts.argmax()]))
+    shares = np.abs(counts.cumsum() / len(known) - drawn).max()
+    # Correlations span twice the range of shares.
+    return float(max(shares, np.abs(memories[0] - memories[1]).max() / 2, 3 * ties))
