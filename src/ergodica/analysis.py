@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import ergodica
 from ergodica.arrays import FloatArray
 from ergodica.checks import MAX_SURROGATES, positive_number, whole_number
+from ergodica.compute.blocks import Run, beside
 from ergodica.density.estimate import invariant_density
 from ergodica.density.grid import MOST_AXES
 from ergodica.density.result import Density
@@ -156,34 +157,40 @@ def analyze(
             return None
 
     dimension = correlation_dimension(series, dim=dim, delay=delay, theiler=theiler, **where)
-    tested = dynamics = check = ahead = backtest = None
-    if surrogates:
-        embedding: dict[str, Any] = {"delay": delay, "theiler": theiler}
-        if len(dimension.dims) == 1 and dimension.dims[0] > 1:
-            embedding["dim"] = int(dimension.dims[0])
-        tested = attempt("surrogates", surrogate_test, series, n=surrogates, **embedding, **where)
-    measures = None if dimension.verdict == "ok" else overview(series, surrogates, **where)
-    rejected = (t.p_value <= LEVEL for t in (tested, measures) if t and t.p_value is not None)
-    exponent = reconciled(lyapunov(series, **where), dimension, nonlinear=any(rejected))
-    density = attempt("density", invariant_density, series, order=order, **where)
-    if density is not None:
-        dynamics = attempt(
-            "dynamics",
-            summarise_dynamics,
-            density,
-            sample_interval=sample_interval,
-            time_unit=time_unit or "time unit",
-            resamples=resamples,
-            exponent=exponent,
-            **where,
-        )
-    model = attempt("model", fit, series, candidates=with_units(_MOST_UNITS), **where)
-    if model is not None:
-        ahead = forecast(model, series, _FORECAST_STEPS)
-        check = check_runs(model, series)
-        trial = attempt("backtest", _backtest, series, where)
-        backtest, calibration = trial or (None, omitted["backtest"])
-        check = with_calibration(check, calibration)
+    # Models spend much of their time in Python, so they share the cores well with the other parts.
+    threads, quietly = Run(workers).threads, where | {"progress": progress and workers == 1}
+    with (
+        beside(threads, _model_parts, series, quietly) as model_parts,
+        beside(threads, _backtest, series, quietly) as trial,
+    ):
+        tested = dynamics = None
+        if surrogates:
+            embedding: dict[str, Any] = {"delay": delay, "theiler": theiler}
+            if len(dimension.dims) == 1 and dimension.dims[0] > 1:
+                embedding["dim"] = int(dimension.dims[0])
+            tested = attempt(
+                "surrogates", surrogate_test, series, n=surrogates, **embedding, **where
+            )
+        measures = None if dimension.verdict == "ok" else overview(series, surrogates, **where)
+        rejected = (t.p_value <= LEVEL for t in (tested, measures) if t and t.p_value is not None)
+        exponent = reconciled(lyapunov(series, **where), dimension, nonlinear=any(rejected))
+        density = attempt("density", invariant_density, series, order=order, **where)
+        if density is not None:
+            dynamics = attempt(
+                "dynamics",
+                summarise_dynamics,
+                density,
+                sample_interval=sample_interval,
+                time_unit=time_unit or "time unit",
+                resamples=resamples,
+                exponent=exponent,
+                **where,
+            )
+        model, ahead, check = attempt("model", model_parts) or (None, None, None)
+        backtest = None
+        if check is not None:
+            backtest, calibration = attempt("backtest", trial) or (None, omitted["backtest"])
+            check = with_calibration(check, calibration)
 
     parts = (series, dimension, exponent, tested, measures, density, dynamics, check, ahead, model)
     return Analysis(
@@ -206,6 +213,11 @@ def analyze(
         settings=dict(series.source_settings),
         notes=tuple(dict.fromkeys(note for part in parts if part for note in part.notes)),
     )
+
+
+def _model_parts(series: Series, where: dict[str, Any]) -> tuple[Model, Forecast, ModelCheck]:
+    model = fit(series, candidates=with_units(_MOST_UNITS), **where)
+    return model, forecast(model, series, _FORECAST_STEPS), check_runs(model, series)
 
 
 def _backtest(series: Series, where: dict[str, Any]) -> tuple[Backtest, Calibration]:

@@ -5,8 +5,9 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -94,6 +95,21 @@ class Run:
 
 SERIAL = Run(workers=1)
 """For work inside a block, which already has its core."""
+
+
+@contextmanager
+def beside(
+    threads: int, work: Callable[..., Answer], *arguments: Any
+) -> Iterator[Callable[[], Answer]]:
+    """Start some work beside the block, if a thread is to spare. Yield a call for its answer."""
+    if threads == 1:
+        yield partial(work, *arguments)
+        return
+    pool = ThreadPoolExecutor(1)
+    try:
+        yield pool.submit(work, *arguments).result
+    finally:
+        pool.shutdown(wait=False)
 
 
 def _each(

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
-from scipy.stats import differential_entropy
 
 from ergodica.arrays import BoolArray, FloatArray, IntArray
 from ergodica.models.autoregressive.reservoir import log_error
@@ -186,7 +185,10 @@ class Laws:
 
 def _entropy(values: FloatArray) -> float:
     """By spacings (Vasicek 1976), with ties drawn a little apart."""
-    return float(differential_entropy(values + _PRECISION * np.linspace(-1, 1, len(values))))
+    # SciPy has this, but importing its statistics takes longer than the whole estimate.
+    ordered, count = np.sort(values + _PRECISION * np.linspace(-1, 1, len(values))), len(values)
+    low, high = np.clip(np.arange(count) + round(count**0.5) * np.array([[-1], [1]]), 0, count - 1)
+    return float(np.log((ordered[high] - ordered[low]) * count / (high - low)).mean())
 
 
 def _regression(points: FloatArray) -> Regression:

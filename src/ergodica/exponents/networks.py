@@ -14,9 +14,8 @@ from ergodica.compute.blocks import Run
 from ergodica.compute.least_squares import ridge_solution
 from ergodica.exponents.preparation import MOST_CHANNELS, Prepared
 from ergodica.models.autoregressive.autoregression import Reservoirs
-from ergodica.models.autoregressive.design import held_out_errors
-from ergodica.models.autoregressive.recursion import record_units
-from ergodica.models.autoregressive.reservoir import Setting, log_error
+from ergodica.models.autoregressive.features import Table
+from ergodica.models.autoregressive.reservoir import Setting, fit_readout, log_error, unit_rows
 from ergodica.models.tangent import network_growth
 from ergodica.models.validation import Moments, settled_times, time_folds
 from ergodica.series.values import PARTS, carried_forward, excerpts
@@ -130,16 +129,11 @@ def _fit(
 ) -> tuple[Reservoirs, FloatArray, FloatArray, FloatArray]:
     """Return one reservoir, its readout, its held-out errors and its exponents."""
     (seed, setting), times, channels = block, task.times, task.values.shape[1]
-    reservoirs = setting.drawn(size := task.size, channels, seed)
-    rows = np.ones((len(times), size + 2 * channels + 1))
-    slots = np.full(len(task.values) - 1, -1)
-    slots[times - 1] = np.arange(len(times))
-    record_units(reservoirs.units, task.inputs, 1, slots, reservoirs.new_state(), 0, rows)
-    rows[:, size : size + channels], rows[:, -channels:] = (
-        task.inputs[times - 1],
-        task.values[times],
-    )
+    reservoirs = setting.drawn(task.size, channels, seed)
+    known = np.column_stack((task.inputs[times - 1], np.ones(len(times)), task.values[times]))
+    rows = unit_rows(reservoirs, Table(task.inputs, 1), times - 1, known, channels)
     readout, errors = _ridge(rows, task.counts, channels, task.penalties)
+    readout = np.roll(readout, -channels - 1, axis=1)  # the units first
     return reservoirs, readout, errors, _rates(task, reservoirs, readout[None]).mean(axis=0)
 
 
@@ -163,16 +157,14 @@ def _ridge(
     rows: FloatArray, counts: IntArray, channels: int, penalties: tuple[float, ...]
 ) -> tuple[FloatArray, FloatArray]:
     """Return the readout and its held-out errors, raising the penalty for as long as that helps."""
-    *folds, (whole, _) = Moments.of(rows, counts).training_sets()
-    width, best, least = rows.shape[1] - channels, penalties[0], None
-    for penalty in penalties:
-        fits = np.array([ridge_solution(sums, penalty, width).T for sums, _ in folds])
-        errors = held_out_errors(rows, counts, fits)
-        if least is not None and log_error(errors) > log_error(least):
-            break
-        best, least = penalty, errors
-    assert least is not None
-    return ridge_solution(whole, best, width).T, least
+
+    def solve(sums: FloatArray, penalty: float) -> FloatArray:
+        return ridge_solution(sums, penalty, len(sums) - channels).T
+
+    _, fits, errors = fit_readout(
+        rows, Moments.of(rows, counts), solve, penalties[0], [penalties[1:]]
+    )
+    return fits[-1], errors
 
 
 def _gain_over(linear: FloatArray, errors: FloatArray) -> float:

@@ -7,7 +7,6 @@ It returns (shares, origins, steps) quantiles.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.signal import lfilter
 from scipy.special import ndtri
 
 from ergodica.arrays import FloatArray, IntArray
@@ -50,11 +49,12 @@ def autoregression(
     design = lagged(known, spread_sample(settled_times(values[:end], lags), _MOST_ROWS), lags)
     weights = by_order([(design.T @ design, len(design))], np.arange(lags + 1))[0]
     noise = np.std(design[:, -1] - design[:, :-1] @ weights)
-    response = lfilter([1], np.r_[1, -weights[1:]], np.eye(1, steps)[0])
+    response = np.eye(1, lags + steps, lags)[0]  # to one shock
     paths = np.hstack((lagged(known, origins, lags)[:, lags:0:-1], np.empty((len(origins), steps))))
     for step in range(steps):
         paths[:, lags + step] = weights[0] + paths[:, step : lags + step] @ weights[:0:-1]
-    spreads = noise * np.sqrt(np.cumsum(response**2))
+        response[lags + step] += response[step : lags + step] @ weights[:0:-1]
+    spreads = noise * np.sqrt(np.cumsum(response[lags:] ** 2))
     return np.asarray(centre + scale * (paths[:, lags:] + ndtri(shares)[:, None, None] * spreads))
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
-from scipy.signal import correlate
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.errors import InputError, TooShortError
@@ -168,9 +167,12 @@ def _lead_in(model: Model, start: FloatArray) -> FloatArray:
             for each in (start, run[model.memory :])
         )
     known = (~np.isnan(pattern)).astype(np.float64)
-    distances = correlate(searched**2, known, "valid") - 2 * correlate(
-        searched, np.nan_to_num(pattern), "valid"
+    distances = sum(
+        np.correlate(column**2, counted) - 2 * np.correlate(column, sought)
+        for column, counted, sought in zip(
+            searched.T, known.T, np.nan_to_num(pattern).T, strict=True
+        )
     )
-    match = model.memory + int(distances[:, 0].astype(np.float32).argmin())
+    match = model.memory + int(np.asarray(distances, np.float32).argmin())
     shift = np.nan_to_num(start[0] - run[match]) if model.wanders else 0.0
     return np.asarray(run[:match][-model.reach :] + shift)

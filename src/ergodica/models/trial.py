@@ -7,6 +7,7 @@ import numpy as np
 from ergodica.arrays import FloatArray
 from ergodica.models.law import Law, Shocks
 from ergodica.models.support import Support, is_outside
+from ergodica.models.training import Training
 from ergodica.models.validation import settled_times
 from ergodica.series.periods import autocorrelation
 from ergodica.series.time_scales import decay_time
@@ -54,14 +55,24 @@ def run_of(
     return run
 
 
-def trial(laws: tuple[Law, Law], values: FloatArray, supports: Sequence[Support]) -> float:
+def trial(
+    laws: tuple[Law, Law], values: FloatArray, supports: Sequence[Support], most: int = _MOST_STEPS
+) -> float:
     """Return the `unlikeness` of the second half of a run that starts where the data end."""
-    steps = int(np.clip(_AFFORDABLE_UNITS / (laws[0].units + 1), LEAST_STEPS, _MOST_STEPS))
+    steps = int(np.clip(_AFFORDABLE_UNITS / (laws[0].units + 1), LEAST_STEPS, most))
     past = values[: settled_times(np.fmax.reduce(values, axis=1), laws[0].memory)[-1] + 1]
     run = run_of(laws, past, supports, steps, np.random.default_rng(0))
     # Each time that a local law leaves the range, another must take some ten steps in its place.
     away = 10 * is_outside(supports, run).mean() * laws[0].is_local
     return max(unlikeness(values, run[steps // 2 :]), float(away))
+
+
+def runs_alone(law: Law, training: Training) -> bool:
+    """Return whether a law keeps its way with no other to take over."""
+    return (
+        trial((law, law), training.values, training.supports, LEAST_STEPS * (1 + bool(law.units)))
+        < LOST
+    )
 
 
 def unlikeness(values: FloatArray, run: FloatArray) -> float:

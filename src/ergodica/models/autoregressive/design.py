@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.signal import lfilter
 from scipy.special import ndtri
 
 from ergodica.arrays import FloatArray, IntArray
@@ -32,7 +31,7 @@ _LEAST_ERROR = 1e-9  # standard deviations; rounding in the sums of products all
 _NEGLIGIBLE = 1e-3  # of the noise: what a term must add to a prediction to be kept
 _NOTICEABLE = 0.2  # usual errors; leaving out less costs about 0.01 nats
 _BURST, _SMALLEST_BURST = 16, 0.01  # samples, and standard deviations; the largest is 1
-_SIZE_GAIN = 0.1  # the size of an error is judged from the last ten
+_RECENT = 0.1 * 0.9 ** np.arange(64)  # the size of an error is judged from the last ten or so
 
 
 @dataclass(frozen=True)
@@ -78,8 +77,9 @@ class Design:
         warped = self.table.rows[self.table.padding :, : len(self.warps)]
         errors = np.abs(_short_errors(warped, self.training.times))
         errors = (errors / (errors[self.training.times].mean(axis=0) + 1e-12)).mean(axis=1)
+        recent = np.convolve(np.append(0, errors - 1), _RECENT)[: len(errors)]
         # A third of the usual size keeps a quiet spell from outweighing everything else.
-        return np.asarray(4 / (4 + 3 * lfilter([0, _SIZE_GAIN], [1, _SIZE_GAIN - 1], errors - 1)))
+        return np.asarray(4 / (4 + 3 * recent))
 
     def rows(
         self, times: IntArray, terms: Sequence[tuple[int, int]], table: Table | None = None

@@ -19,7 +19,7 @@ from ergodica.models.autoregressive.probes import (
 )
 from ergodica.models.autoregressive.reservoir import Base, Network, Readout, Setting, log_error
 from ergodica.models.training import Scored
-from ergodica.models.trial import LOST, trial
+from ergodica.models.trial import runs_alone
 
 MOST_UNITS = 1150
 """Three readouts of this size, on 10,000 values, take about a second."""
@@ -83,8 +83,7 @@ def _fit(count: int, start: tuple[list[Base], Readout, int, bool]) -> Network:
     for seed, base in enumerate(bases):
         readout = base.fit(smaller.setting, size, _MOST_ROWS, smaller.penalty, seed, search=search)
         best = min((base.scored(readout, each) for each in feedbacks), key=lambda n: n.scored.loss)
-        alone = best.scored.law, best.scored.law
-        if base is bases[-1] or trial(alone, training.values, training.supports) < LOST:
+        if base is bases[-1] or runs_alone(best.scored.law, training):
             break
     return best
 

@@ -1,6 +1,6 @@
 """Nonlinear means: a ridge readout of random tanh units (an echo state network; Jaeger 2001)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -23,7 +23,7 @@ from ergodica.series.values import spread_sample
 _LINKS = 6
 _SPECTRAL_RADIUS = 0.9
 _BIAS = 0.7
-_PENALTY_STEP, _LEAST_PENALTY, _MOST_PENALTY = 10.0, 1e-9, 1e6
+_PENALTY_STEP, _MOST_PENALTY_STEPS, _LEAST_PENALTY = 10.0, 9, 2e-9
 
 
 @dataclass(frozen=True)
@@ -140,25 +140,13 @@ class Base:
         """Fit a reservoir. From a first guess, search for the penalty that predicts best."""
         reservoirs = setting.drawn(size, len(self.design.warps), seed)
         rows, moments = self._rows(reservoirs, most_rows)
-        (*sets, (total, _)), counts = moments.training_sets(), moments.counts
-
-        def attempt(penalty: float) -> Readout:
-            fits = np.array([self.solve(sums, penalty) for sums, _ in sets])
-            return Readout(
-                setting, reservoirs, penalty, fits, held_out_errors(rows, counts, fits), total
-            )
-
-        best = attempt(penalty)
-        for factor in (1 / _PENALTY_STEP, _PENALTY_STEP) if size and search else ():
-            while _LEAST_PENALTY < best.penalty * factor < _MOST_PENALTY:
-                other = attempt(best.penalty * factor)
-                if other.error >= best.error:
-                    break
-                best = other
-            if best.penalty != penalty:
-                break
-        fits = np.vstack((best.coefficients, self.solve(total, best.penalty)[None]))
-        return replace(best, coefficients=fits)
+        steps = _PENALTY_STEP ** np.arange(1, _MOST_PENALTY_STEPS * bool(size and search))
+        ladders = [
+            [each for each in ladder if each > _LEAST_PENALTY]
+            for ladder in (penalty / steps, penalty * steps)
+        ]
+        found = fit_readout(rows, moments, self.solve, penalty, ladders)
+        return Readout(setting, reservoirs, *found, moments.by_fold.sum(axis=0))
 
     def fit_all(
         self, setting: Setting, size: int, most_rows: int, penalty: float, seed: int
@@ -190,15 +178,8 @@ class Base:
         return rows, moments
 
     def _read(self, reservoirs: Reservoirs, table: Table, times: IntArray) -> FloatArray:
-        k, linear = len(self.design.warps), len(self.penalties)
-        rows = np.empty((len(times), linear + reservoirs.leaks.shape[1] + k))
-        slots = np.full(times[-1] + 1, -1)
-        slots[times] = np.arange(len(times))
-        state = reservoirs.new_state()
-        record_units(reservoirs.units, table.rows, table.padding, slots, state, linear, rows)
         known = self.design.rows(times, self.terms, table)
-        rows[:, :linear], rows[:, -k:] = known[:, :-k], known[:, -k:]
-        return rows
+        return unit_rows(reservoirs, table, times, known, len(self.design.warps))
 
     def solve(self, sums: FloatArray, penalty: float) -> FloatArray:
         """Return the (k, P) coefficients, given the sums of products of some rows."""
@@ -230,6 +211,53 @@ class Network:
         # One readout's held-out errors overstate the average's, and its own understate them.
         means, sizes = law.means_and_sizes(design.training.values, design.training.scored)
         return self.scored._replace(law=design.with_noise(law, (means + self.means) / 2, sizes))
+
+
+def unit_rows(
+    reservoirs: Reservoirs, table: Table, times: IntArray, known: FloatArray, channels: int
+) -> FloatArray:
+    """Return `known` rows of terms and then values, with the units at their times in between."""
+    linear = known.shape[1] - channels
+    rows = np.empty((len(times), known.shape[1] + reservoirs.leaks.shape[1]))
+    slots = np.full(times.max() + 1, -1)
+    slots[times] = np.arange(len(times))
+    state = reservoirs.new_state()
+    record_units(reservoirs.units, table.rows, table.padding, slots, state, linear, rows)
+    rows[:, :linear], rows[:, -channels:] = known[:, :linear], known[:, linear:]
+    return rows
+
+
+def fit_readout(
+    rows: FloatArray,
+    moments: Moments,
+    solve: Callable[[FloatArray, float], FloatArray],
+    penalty: float,
+    ladders: Sequence[Sequence[float]],
+) -> tuple[float, FloatArray, FloatArray]:
+    """Fit a ridge regression, moving its penalty along a ladder for as long as that helps.
+
+    Args:
+        solve: Gives (k, P) coefficients, from sums of products and a penalty.
+        ladders: The first on which one step helps is followed.
+
+    Returns:
+        The penalty, the coefficients without each fold and last with all, and the held-out errors.
+    """
+    *sets, (total, _) = moments.training_sets()
+
+    def attempt(penalty: float) -> tuple[float, FloatArray, FloatArray]:
+        fits = np.array([solve(sums, penalty) for sums, _ in sets])
+        return penalty, fits, held_out_errors(rows, moments.counts, fits)
+
+    best = attempt(penalty)
+    for ladder in ladders:
+        for other in map(attempt, ladder):
+            if log_error(other[2]) >= log_error(best[2]):
+                break
+            best = other
+        if best[0] != penalty:
+            break
+    return best[0], np.vstack((best[1], solve(total, best[0])[None])), best[2]
 
 
 def _for_each_image(coefficients: FloatArray, reservoirs: Reservoirs) -> FloatArray:
