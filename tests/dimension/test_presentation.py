@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import ergodica as eg
-from ergodica.report.dimension_methods import DIMENSION_REFERENCES, dimension_sentences
+from ergodica.report.dimension_methods import dimension_sentences
+from ergodica.report.methods import REFERENCES
 from tests.results import SAVED
 
 
@@ -34,9 +35,9 @@ def test_the_methods_name_each_step_with_its_source(estimate):
     text = " ".join(dimension_sentences(estimate, 1))
     assert f"noise of standard deviation {estimate.noise:.2g}" in text
     assert f"from embedding dimension {estimate.saturation_dim} on" in text
-    assert {key for key in DIMENSION_REFERENCES if key in text} == set(DIMENSION_REFERENCES) - {
-        "Fraser and Swinney 1986"  # a map's delay is 1 by another rule
-    }
+    # Not Fraser and Swinney: a map's delay is 1 by another rule.
+    cited = {"Diks 1996", "Grassberger and Procaccia 1983", "Hoeting et al. 1999", "Theiler 1986"}
+    assert {key for key in REFERENCES if key in text} == cited
 
 
 def test_the_methods_give_the_reason_for_a_refusal():

@@ -18,14 +18,6 @@ _NO_GAIN = ("linear-noise", "closer-than-surrogates")
 _OF_CYCLES = ("no-divergence", "random-cycles", "rise-within-cycle")
 _GAIN = 0.98  # of a baseline's error; a back-test reports no smaller gain
 
-CHAOS_REFERENCES = {
-    "Rosenstein, Collins and De Luca 1993": "Rosenstein, M. T., Collins, J. J. and De Luca, C. J. "
-    "(1993). A practical method for calculating largest Lyapunov exponents from small data sets. "
-    "Physica D 65, 117–134.",
-    "Eckmann et al. 1986": "Eckmann, J.-P., Oliffson Kamphorst, S., Ruelle, D. and Ciliberto, S. "
-    "(1986). Liapunov exponents from time series. Physical Review A 34, 4971–4979.",
-}
-
 
 def chaos_finding(exponent: eg.LyapunovExponent, analysis: eg.Analysis | None = None) -> Finding:
     """The verdict and the exponent, with how the rest of an analysis bears on them."""

@@ -2,20 +2,6 @@
 
 from ergodica.dimension.result import DimensionEstimate
 
-# Keyed by the citation as it stands in the text.
-DIMENSION_REFERENCES = {
-    "Diks 1996": "Diks, C. (1996). Estimating invariants of noisy attractors. Physical Review E "
-    "53, R4263–R4266.",
-    "Fraser and Swinney 1986": "Fraser, A. M. and Swinney, H. L. (1986). Independent coordinates "
-    "for strange attractors from mutual information. Physical Review A 33, 1134–1140.",
-    "Grassberger and Procaccia 1983": "Grassberger, P. and Procaccia, I. (1983). Measuring the "
-    "strangeness of strange attractors. Physica D 9, 189–208.",
-    "Hoeting et al. 1999": "Hoeting, J. A., Madigan, D., Raftery, A. E. and Volinsky, C. T. "
-    "(1999). Bayesian model averaging: a tutorial. Statistical Science 14, 382–417.",
-    "Theiler 1986": "Theiler, J. (1986). Spurious dimension from correlation algorithms applied to "
-    "limited time-series data. Physical Review A 34, 2427–2432.",
-}
-
 
 def dimension_sentences(estimate: DimensionEstimate, columns: int) -> list[str]:
     """Describe the default estimate of an analysis, whose series has this many columns."""

@@ -9,25 +9,6 @@ import ergodica as eg
 
 _WIDTH = 80
 
-MEASURE_REFERENCES = {
-    "Bandt and Pompe 2002": "Bandt, C. and Pompe, B. (2002). Permutation entropy: a natural "
-    "complexity measure for time series. Physical Review Letters 88, 174102.",
-    "Farmer and Sidorowich 1987": "Farmer, J. D. and Sidorowich, J. J. (1987). Predicting chaotic "
-    "time series. Physical Review Letters 59, 845–848.",
-    "Marwan et al. 2007": "Marwan, N., Romano, M. C., Thiel, M. and Kurths, J. (2007). Recurrence "
-    "plots for the analysis of complex systems. Physics Reports 438, 237–329.",
-    "Peng et al. 1994": "Peng, C.-K., Buldyrev, S. V., Havlin, S., Simons, M., Stanley, H. E. and "
-    "Goldberger, A. L. (1994). Mosaic organization of DNA nucleotides. Physical Review E 49, "
-    "1685–1689.",
-    "Richman and Moorman 2000": "Richman, J. S. and Moorman, J. R. (2000). Physiological "
-    "time-series analysis using approximate entropy and sample entropy. American Journal of "
-    "Physiology: Heart and Circulatory Physiology 278, H2039–H2049.",
-    "Theiler et al. 1992": "Theiler, J., Eubank, S., Longtin, A., Galdrikian, B. and Farmer, J. D. "
-    "(1992). Testing for nonlinearity in time series: the method of surrogate data. Physica D 58, "
-    "77–94.",
-}
-"""The measures' sources, by the citation as it stands in the text."""
-
 
 def measure_rows(table: eg.Measures) -> list[tuple[str, str]]:
     """Each measure's name, with its value, meaning and test, or the reason why it has none."""
