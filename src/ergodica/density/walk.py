@@ -66,8 +66,9 @@ class CellChain(Law):
         for index, past in enumerate(distinct):
             (mass, entered), own = first_step(density, past), which.ravel() == index
             below, shares = np.append(0, mass.cumsum()), ndtr(shocks.normals[0, own])
-            cells = np.searchsorted(below, np.clip(shares * below[-1], 1e-300, None)) - 1
-            within = (shares * below[-1] - below[cells]) / mass[cells]
+            levels: FloatArray = shares * below[-1]
+            cells = np.searchsorted(below, np.maximum(levels, 1e-300)) - 1
+            within = (levels - below[cells]) / mass[cells]
             draws[own, 0] = edges[cells] + within * np.diff(edges)[cells]
             states[own] = entered[cells]
         rows = chain_of(density).starts[states[:, None] + [0, 1]].astype(np.uint64)

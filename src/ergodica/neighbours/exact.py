@@ -7,7 +7,7 @@ from ergodica.arrays import IntArray
 from ergodica.compute.blocks import Run
 from ergodica.neighbours.leaves import count_leaves, leaf_blocks, make_scratch, mean_partners
 from ergodica.neighbours.space import Space
-from ergodica.neighbours.tally import PAIRS_PER_BLOCK, Binning, make_binning, tally_following
+from ergodica.neighbours.tally import Tally, make_binning
 from ergodica.neighbours.tree import Tree, build_tree
 
 
@@ -29,10 +29,9 @@ def count_exactly(
         del tree
     if theiler:
         binning = make_binning(space, dims, reach, np.zeros_like(reach))
-        step = max(PAIRS_PER_BLOCK // (theiler * len(space.lags)), 1)
-        windows = [(start, start + step, theiler) for start in range(0, len(reach), step)]
-        for shells in run.map(_tally_window, (space, binning), windows, "Theiler window"):
-            counts -= shells.cumsum(axis=1)
+        tally = Tally(space, binning, 1, (len(dims), 1, len(space.radii)))
+        shells = tally.following(np.arange(len(reach)), len(reach), theiler, run, "Theiler window")
+        counts -= shells[:, 0].cumsum(axis=1)
     return counts // 2
 
 
@@ -41,11 +40,3 @@ def _count_block(shared: tuple[Space, Tree], leaves: tuple[int, int]) -> IntArra
     counts = np.zeros(len(space.radii), np.int64)
     count_leaves(space, tree, make_scratch(space, tree), *leaves, counts)
     return counts
-
-
-def _tally_window(shared: tuple[Space, Binning], block: tuple[int, int, int]) -> IntArray:
-    (space, binning), (start, stop, theiler) = shared, block
-    table = np.zeros((len(binning.dims), 1, len(space.radii)), np.int64)
-    times = np.arange(start, min(stop + theiler, len(binning.reach)))
-    tally_following(space, binning, times, stop - start, theiler, 1, table)
-    return table[:, 0]

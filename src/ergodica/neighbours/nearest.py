@@ -13,7 +13,7 @@ from ergodica.errors import InputError, TooShortError
 from ergodica.neighbours.lanes import LANES
 from ergodica.neighbours.search import Searchable, make_packet, make_searchable, search
 from ergodica.neighbours.space import METRICS, Space, delay_lags
-from ergodica.neighbours.tree import Tree, build_tree
+from ergodica.neighbours.tree import build_tree
 from ergodica.results import Result, result
 from ergodica.series.series import Data, Series
 from ergodica.series.values import vector_times
@@ -151,7 +151,7 @@ class NeighbourIndex:
         exponent = _TOP_EXPONENT - math.frexp(max(np.nanmax(series), -np.nanmin(series)))[1]
         space = _scaled_space(series, exponent, dim, delay, metric == "euclidean")
         tree = build_tree(space, times, run)
-        return cls(space, exponent, _Packets.of(tree), make_searchable(space, tree))
+        return cls(space, exponent, _Packets(tree.times, tree.starts), make_searchable(space, tree))
 
     def among_themselves(self, k: int, theiler: int = 0, run: Run = SERIAL) -> Found:
         """Return the neighbours of the indexed vectors, with a row for every row of the series."""
@@ -160,15 +160,15 @@ class NeighbourIndex:
     def near_times(self, times: IntArray, k: int, theiler: int = 0, run: Run = SERIAL) -> Found:
         """Return the neighbours of the series' vectors at these times, indexed or not."""
         distinct, place = np.unique(np.asarray(times, np.int64), return_inverse=True)
-        packets = _Packets.around(self.space, distinct, run)
+        packets = _packets(self.space, distinct, run)
         found = self._search(self.space, packets, k, theiler, run, distinct)
         return Found(found.indices[place], found.distances[place])
 
-    def near_points(self, points: FloatArray, k: int, run: Run = SERIAL) -> Found:
+    def near_points(self, points: FloatArray, k: int) -> Found:
         """Return the neighbours of (n, coordinates) other points. One not finite has none."""
         space = _scaled_space(points, self.exponent, 1, 1, self.space.euclidean)
         rows = np.flatnonzero(np.isfinite(space.values).reshape(points.shape).all(axis=1))
-        return self._search(space, _Packets.around(space, rows, run), k, -1, run)
+        return self._search(space, _packets(space, rows, SERIAL), k, -1, SERIAL)
 
     def _search(
         self,
@@ -205,15 +205,12 @@ class _Packets(NamedTuple):
     times: IntArray
     starts: IntArray
 
-    @staticmethod
-    def of(tree: Tree) -> "_Packets":
-        return _Packets(tree.times, tree.starts)
 
-    @staticmethod
-    def around(space: Space, times: IntArray, run: Run) -> "_Packets":
-        if len(times) <= LANES:
-            return _Packets(times, np.unique([0, len(times)]))
-        return _Packets.of(build_tree(space, times, run))
+def _packets(space: Space, times: IntArray, run: Run) -> _Packets:
+    if len(times) <= LANES:
+        return _Packets(times, np.unique([0, len(times)]))
+    tree = build_tree(space, times, run)
+    return _Packets(tree.times, tree.starts)
 
 
 class _Job(NamedTuple):

@@ -10,7 +10,6 @@ pairs has a relative standard error of at most 1 / sqrt(c) about the exact one, 
 import math
 from dataclasses import dataclass
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,13 +17,7 @@ from ergodica.arrays import BoolArray, FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.neighbours.leaves import leaf_blocks, list_close_pairs, make_scratch, mean_partners
 from ergodica.neighbours.space import Space, admissible_pairs, gap_free_dims, make_space
-from ergodica.neighbours.tally import (
-    PAIRS_PER_BLOCK,
-    Binning,
-    make_binning,
-    tally_following,
-    tally_listed,
-)
+from ergodica.neighbours.tally import Binning, Tally, make_binning, tally_listed
 from ergodica.neighbours.tree import Tree, build_tree
 
 _PAIRS_PER_POINT = 4  # tallying this many pairs costs about as much as putting a point in a tree
@@ -99,15 +92,6 @@ def sample_shells(
     return shells
 
 
-class _Job(NamedTuple):
-    """What the blocks of one sample share."""
-
-    space: Space
-    binning: Binning
-    least_lag: int
-    shape: tuple[int, ...]
-
-
 @dataclass(frozen=True)
 class _Sampler:
     space: Space
@@ -141,13 +125,9 @@ class _Sampler:
     def _count_following(self, shuffled: IntArray, following: int) -> IntArray:
         """Fill every shell from pairs of each point with the next few around a ring."""
         dims, stretches, radii = self.shells.counts.shape
-        job = _Job(self.space, self.binning, self.theiler + 1, (dims, stretches, radii + 1))
+        job = Tally(self.space, self.binning, self.theiler + 1, (dims, stretches, radii + 1))
         ring = np.concatenate((shuffled, shuffled[:following]))
-        step = max(PAIRS_PER_BLOCK // ((following + 4) * len(self.space.lags)), 1)
-        blocks = [
-            (i, min(i + step, len(shuffled)), following) for i in range(0, len(shuffled), step)
-        ]
-        table = reduce(np.add, self.run.map(_tally_ring, (job, ring), blocks, "sampling pairs"))
+        table = job.following(ring, len(shuffled), following, self.run, "sampling pairs")
         self.shells.counts[:] = table[:, :, :-1]
         self.shells.examined[:] = table.sum(axis=2, keepdims=True)
         inside = table.sum(axis=1).cumsum(axis=1)
@@ -175,7 +155,7 @@ class _Sampler:
         partners = mean_partners(searched, tree, settle=False)
         if self.bounded and partners > _MOST_PARTNERS and self.shells.examined[first].any():
             return False
-        job = _Job(
+        job = Tally(
             self.space.cut(self.binning.dims[stop - 1], radii),
             self.binning.from_row(first),
             self.theiler + 1,
@@ -207,15 +187,7 @@ def _ladder(size: int, following: int, enough: float) -> list[int]:
     return sorted({round(gap ** (step / steps)) for step in range(steps)}, reverse=True)
 
 
-def _tally_ring(shared: tuple[_Job, IntArray], block: tuple[int, int, int]) -> IntArray:
-    (job, ring), (start, stop, following) = shared, block
-    table = np.zeros(job.shape, np.int64)
-    times = ring[start : stop + following]
-    tally_following(job.space, job.binning, times, stop - start, following, job.least_lag, table)
-    return table
-
-
-def _tally_close(shared: tuple[_Job, Tree], leaves: tuple[int, int]) -> IntArray:
+def _tally_close(shared: tuple[Tally, Tree], leaves: tuple[int, int]) -> IntArray:
     job, tree = shared
     searched = job.space.cut(job.binning.dims[0])
     scratch, table = make_scratch(searched, tree), np.zeros(job.shape, np.int64)

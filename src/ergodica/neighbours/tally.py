@@ -1,11 +1,13 @@
 """Count given pairs one by one, in every embedding dimension at once."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ergodica.arrays import IntArray
+from ergodica.compute.blocks import Run
 from ergodica.compute.kernels import inner_kernel, lean_kernel
 from ergodica.neighbours.lanes import double_bits
 from ergodica.neighbours.space import Space
@@ -51,6 +53,28 @@ def make_binning(
     return Binning(dims, reach, groups, int(first) - 1, cells)
 
 
+class Tally(NamedTuple):
+    """What blocks share that enter pairs at least `least_lag` apart in tables of this `shape`."""
+
+    space: Space
+    binning: Binning
+    least_lag: int
+    shape: tuple[int, ...]
+
+    def following(self, times: IntArray, count: int, most: int, run: Run, label: str) -> IntArray:
+        """Return the table of each of the first `count` times, paired with the next `most`."""
+        step = max(PAIRS_PER_BLOCK // ((most + 4) * len(self.space.lags)), 1)
+        blocks = [(start, min(start + step, count), most) for start in range(0, count, step)]
+        return reduce(np.add, run.map(_following_block, (self, times), blocks, label))
+
+
+def _following_block(shared: tuple[Tally, IntArray], block: tuple[int, int, int]) -> IntArray:
+    (job, times), (start, stop, most) = shared, block
+    table, times = np.zeros(job.shape, np.int64), times[start : stop + most].copy()
+    _tally_following(job.space, job.binning, times, stop - start, most, job.least_lag, table)
+    return table
+
+
 @lean_kernel
 def tally_listed(
     space: Space, binning: Binning, pairs: IntArray, count: int, least_lag: int, table: IntArray
@@ -62,7 +86,7 @@ def tally_listed(
 
 
 @lean_kernel
-def tally_following(
+def _tally_following(
     space: Space,
     binning: Binning,
     times: IntArray,
