@@ -90,7 +90,9 @@ def odd_array(member: bytes, rng: random.Random) -> bytes:
         text = json.dumps(odd_json(json.loads(array.tobytes()), rng))
         array = np.frombuffer(text.encode(), dtype=np.uint8)
     elif array.dtype.kind in "if" and array.size and rng.random() < 0.5:
-        odd = [-1, 0, 2**40] if array.dtype.kind == "i" else [-1, 0, np.nan, np.inf, 1e308]
+        whole = array.dtype.kind == "i"
+        largest = (np.iinfo if whole else np.finfo)(array.dtype).max
+        odd = [-1, 0, largest] if whole else [-1, 0, np.nan, np.inf, largest]
         array.flat[rng.randrange(array.size)] = rng.choice(odd)
     else:
         flat = array.reshape(-1)
