@@ -84,7 +84,7 @@ def _judge_range(
         if lattice and top.step <= _COARSE_STEP:
             return refusal("resonant-sampling")
         if still_growing(clouds):
-            unordered = series.columns == 1 and not series.is_flow
+            unordered = series.columns == 1 and series.channels[0].decay == 1
             return refusal("rising-slopes", AS_POINTS if unordered else "", dim=top.dim)
         return _no_scaling(top)
     start, value = level.clouds.start, level.fit.value
