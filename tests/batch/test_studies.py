@@ -68,6 +68,14 @@ def test_bad_data_and_a_failing_function_are_rows():
     assert (text["verdict"], empty["verdict"]) == ("error", "error")
 
 
+@pytest.mark.parametrize(("missing", "count"), [(None, 99), ("none", 100)])
+def test_a_code_is_a_named_gap_unless_it_is_kept(missing, count, tmp_path):
+    np.savetxt(tmp_path / "x.txt", np.insert(X[:99, 0], 50, -999))
+    (row,) = eg.run_batch(tmp_path / "x.txt", missing=missing, **QUICK)
+    assert row["count"] == count
+    assert ("missing-value code" in (row["notes"] or "")) == (missing is None)
+
+
 def test_uneven_sampling_gets_its_reason():
     uneven = pd.Series(X[:, 0], pd.Index(np.cumsum(np.abs(X[:, 1]) + 0.01), name="time"))
     (row,) = eg.run_batch(uneven, **QUICK)

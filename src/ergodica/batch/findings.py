@@ -20,8 +20,10 @@ from ergodica.measures.catalogue import Measure
 from ergodica.measures.table import measure_series
 from ergodica.report.measures import reason_lines
 from ergodica.results import plain
-from ergodica.series.series import Series
-from ergodica.series.values import standardise
+from ergodica.series.codes import KEEP_CODES
+from ergodica.series.series import Series, default_labels
+from ergodica.series.values import present, standardise
+from ergodica.tables.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Question:
         density: Whether the density's figures are wanted.
         exponent: Whether the verdict on chaos is, with its exponent.
         measures: The measures, tested against so many `surrogates` of this `kind`.
+        keep_codes: Whether numbers that look like missing-value codes are data.
     """
 
     dimension: dict[str, Any] | None
@@ -41,6 +44,7 @@ class Question:
     surrogates: int = 0
     kind: str = "linear"
     exponent: bool = False
+    keep_codes: bool = False
     _run_name: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)
 
     def __post_init__(self) -> None:
@@ -74,12 +78,16 @@ class Question:
 
     def answer(self, values: FloatArray, times: FloatArray | None, run: Run) -> Row:
         """Return the cells for one series. One that cannot be analysed gets its reason."""
-        gaps = np.isnan(values.reshape(len(values), -1)).any(axis=1)
-        row: Row = {"count": int(np.count_nonzero(~gaps))}
+        columns = values.reshape(len(values), -1)
+        names, missing = default_labels(columns.shape[1]), (KEEP_CODES,) if self.keep_codes else ()
+        given = Recording(
+            values=values, names=names, units=("",) * len(names), settings={"missing": missing}
+        )
         try:
-            series = replace(Series.of(values), times=times)
+            series = replace(Series.of(given), times=times)
         except InputError as error:
-            return row | refusal(error)
+            return {"count": int((~np.isnan(columns).any(axis=1)).sum())} | refusal(error)
+        row: Row = {"count": len(present(series.values))}
         run = replace(run, progress=False)
         # Each part of the work, with the column for the reason if it is refused.
         parts = (

@@ -20,6 +20,7 @@ from ergodica.errors import InputError
 from ergodica.io.files import write_whole
 from ergodica.io.options import ColumnKey, ReadOptions
 from ergodica.measures.catalogue import Choice, chosen_measures
+from ergodica.series.codes import KEEP_CODES
 from ergodica.series.surrogates import NULL_HYPOTHESES
 
 _VALUES_HELD = 20_000_000  # files are read until they hold this many, and then analysed
@@ -124,6 +125,7 @@ def run_batch(
     question = Question(
         dimension=options if dimension else None,
         exponent=exponent,
+        keep_codes=KEEP_CODES in selection.reading.codes,
         density=density,
         measures=() if measures is None else chosen_measures(measures),
         surrogates=surrogates,

@@ -49,7 +49,7 @@ _DAMAGE = (
     TypeError,
     ValueError,
 )
-_type_hints = cache(typing.get_type_hints)
+_type_hints: Callable[[type], dict[str, Any]] = cache(typing.get_type_hints)
 
 
 class _UnknownKindError(LookupError):
@@ -193,7 +193,7 @@ def _decode(value: Any, read: Callable[[str], Any], version: int) -> Any:
         tag, items = from_format_1(tag, items)
     if tag == "dict":
         return items
-    if tag not in ergodica.__all__ or not issubclass(cls := getattr(ergodica, tag), Result):
+    if not issubclass(cls := getattr(ergodica, tag), Result):
         raise TypeError(f"{tag} is not a result type")
     return _built(cls, items)
 
