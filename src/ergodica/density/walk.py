@@ -67,7 +67,7 @@ class CellChain(Law):
             (mass, entered), own = first_step(density, past), which.ravel() == index
             below, shares = np.append(0, mass.cumsum()), ndtr(shocks.normals[0, own])
             levels: FloatArray = shares * below[-1]
-            cells = np.searchsorted(below, np.maximum(levels, 1e-300)) - 1
+            cells = below.searchsorted(np.maximum(levels, 1e-300)).astype(np.int64) - 1
             within = (levels - below[cells]) / mass[cells]
             draws[own, 0] = edges[cells] + within * np.diff(edges)[cells]
             states[own] = entered[cells]
