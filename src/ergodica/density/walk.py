@@ -66,12 +66,12 @@ class CellChain(Law):
         for index, past in enumerate(distinct):
             (mass, entered), own = first_step(density, past), which.ravel() == index
             below, shares = np.append(0, mass.cumsum()), ndtr(shocks.normals[0, own])
-            levels: FloatArray = shares * below[-1]
-            cells = below.searchsorted(np.maximum(levels, 1e-300)).astype(np.int64) - 1
+            levels = shares * below[-1]
+            cells = np.searchsorted(below, np.maximum(levels, 1e-300)) - 1
             within = (levels - below[cells]) / mass[cells]
             draws[own, 0] = edges[cells] + within * np.diff(edges)[cells]
             states[own] = entered[cells]
-        rows = chain_of(density).starts[states[:, None] + [0, 1]].astype(np.uint64)
+        rows = chain_of(density).starts[states[:, None] + np.arange(2)].astype(np.uint64)
         _walk(rows, _move_table(density), edges, np.ascontiguousarray(shocks.uniforms.T), draws)
         return draws.T
 
