@@ -229,6 +229,7 @@ def test_a_flow_that_is_the_same_upside_down_gets_a_network_that_is(system, symm
     x = x + 0.01 * x.std() * np.random.default_rng(0).standard_normal(len(x)) + 40
     model = eg.fit(x)
     network = model.members[model.weights.argmax()]
-    means = [network.means_and_sizes(each[:, None])[0][200:, 0] for each in (x, 80 - x)]
+    times = np.arange(200, len(x))
+    means = [network.means_and_sizes(each[:, None], times)[0] for each in (x, 80 - x)]
     # Whatever the offset of the centre, mirrored forecasts add up to a constant.
     assert (np.std(means[0] + means[1]) < 0.003) == symmetric

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from ergodica.models.predictive import stratified_shocks
-from ergodica.models.stacking import Candidate, stacking_weights
 from scipy import stats
 
 import ergodica as eg
@@ -12,8 +10,10 @@ from ergodica.models.autoregressive.linear import by_order
 from ergodica.models.autoregressive.noise import fit_noise
 from ergodica.models.autoregressive.recursion import record_units
 from ergodica.models.autoregressive.reservoir import Setting
+from ergodica.models.law import Shocks
 from ergodica.models.markov.mixture import MarkovMixture
 from ergodica.models.support import Support
+from ergodica.series.channel import Channel
 from ergodica.series.periods import visible_seasons
 from tests.exact_densities import autoregression
 
@@ -80,31 +80,17 @@ def test_each_kind_of_member_draws_from_the_law_that_it_scores(kind, data):
     }[data]()
     model = eg.invariant_density(x, order=1 + (data != "branches")).model
     member = next(member for member in model.members if isinstance(member, kind))
-    shocks, limits = stratified_shocks(4000, 1, 1, 0), np.array([[-99.0, 99.0]])
-    supports = [model.supports[0] if data == "levels" else Support(np.empty(0))]
-    draws = member.draw(x[:, None], np.array([500]), shocks, supports, limits).ravel()
-    parts = member.predict(x[:, None], np.full(4000, 500))[0]
-    uniforms = rng.random(4000)
-    ranks = sum(part.ranks(draws, supports[0], uniforms) for part in parts)
+    support = model.supports[0] if data == "levels" else Support((0, 1), 1)
+    shocks = Shocks.stratified((1, 4000, 1, 1), 0)
+    draws = member.draw(x[:, None], np.array([500]), shocks, [support]).ravel()
+    (law,) = member.predict(x[:, None], np.full(4000, 500))
+    low, high = map(law.cdf, support.intervals(draws)[:2])
+    ranks = low + rng.random(4000) * (high - low)
     assert stats.kstest(ranks, "uniform").statistic < 0.03
 
 
-def test_stacking_finds_the_shares_of_a_true_mixture():
-    rng = np.random.default_rng(0)
-    outcomes = rng.standard_normal(1000) + 6 * (rng.random(1000) < 0.3)
-    candidates = [
-        Candidate(
-            None,
-            stats.norm.logpdf(outcomes, centre),
-            (centre + rng.standard_normal((1000, 5)) - outcomes[:, None])[..., None, None],
-        )
-        for centre in (0, 6, 20)
-    ]
-    assert stacking_weights(candidates) == pytest.approx([0.7, 0.3, 0], abs=0.04)
-
-
 @pytest.mark.parametrize(
-    ("values", "step", "pile", "bounds"),
+    ("values", "step", "atom", "bounds"),
     [
         (lambda rng: rng.standard_normal(500), 0, np.nan, (-np.inf, np.inf)),
         (lambda rng: 0.3 * rng.poisson(1, 500) - 5, 0.3, np.nan, (-5, np.inf)),
@@ -114,13 +100,13 @@ def test_stacking_finds_the_shares_of_a_true_mixture():
         (lambda rng: np.linspace(-1, 1, 500) + rng.random(500) / 99, 0, np.nan, (-np.inf, np.inf)),
     ],
 )
-def test_the_support_is_recognised(values, step, pile, bounds):
-    support = Support.of(values(np.random.default_rng(0)), 1.0)
-    assert (support.step, support.pile) == pytest.approx((step, pile), nan_ok=True)
+def test_the_support_is_recognised(values, step, atom, bounds):
+    support = Support.of(Channel(values(np.random.default_rng(0))))
+    assert (support.step, support.atom) == pytest.approx((step, atom), nan_ok=True)
     assert support.bounds == pytest.approx(bounds, abs=2e-3)
 
 
 def test_only_periods_at_which_a_series_repeats_are_called_seasons():
     t = np.arange(4000)
     x = np.sin(2 * np.pi * t / 100) + 0.5 * np.sin(2 * np.pi * t / 50) + 0.1 * np.sin(t * np.pi / 3)
-    assert visible_seasons(x, [50, 6, 100, 101, 200]) == [100]
+    assert visible_seasons(x, [50, 6, 100, 101, 200]) == (100,)
