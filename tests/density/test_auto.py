@@ -153,5 +153,5 @@ def test_a_prior_draws_the_weights_together_as_imagined_values_would():
 
 def test_the_order_is_the_lowest_that_is_not_beaten(rng):
     axis = Axis.of(signal.lfilter([1], [1, -0.9, 0.5], rng.normal(size=1000)))
-    assert [choose_order(axis, 1, highest, SERIAL).order for highest in (1, 2, 4)] == [1, 2, 2]
-    assert choose_order(axis, 1, 3, SERIAL, lambda stack: len(stack.points)).order == 1
+    assert [choose_order(axis, 1, highest, SERIAL)[0] for highest in (1, 2, 4)] == [1, 2, 2]
+    assert choose_order(axis, 1, 3, SERIAL, lambda stack: len(stack.points))[0] == 1

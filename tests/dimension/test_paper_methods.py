@@ -6,6 +6,7 @@ from ergodica.compute.blocks import SERIAL
 from ergodica.dimension.distances import Distances
 from ergodica.dimension.gmm import neighbour_mixture
 from ergodica.dimension.method import Cloud
+from ergodica.dimension.slopes import Slopes
 from tests.naive_pairs import count_pairs, pair_distances
 
 METHODS = ["lrf", "gmm"]
@@ -17,7 +18,8 @@ def cloud_with(values, series=None, dim=1, theiler=0):
     shares, pairs = np.diff(values, prepend=0), 10**18
     distances = Distances(RADII, shares, shares / pairs, np.zeros((2, len(RADII))), pairs)
     series = np.zeros((1, 1)) if series is None else series
-    return Cloud(series, dim, 1, theiler, 0.0, None, distances, None, SERIAL)
+    slopes = Slopes.of(distances, dim * series.shape[1], 0.0)
+    return Cloud(series, dim, 1, theiler, 0.0, None, distances, slopes, SERIAL)
 
 
 @pytest.mark.parametrize("method", METHODS)

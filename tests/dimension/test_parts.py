@@ -83,7 +83,7 @@ def test_a_normal_plane_is_like_linear_noise_and_a_circle_is_not():
     plane, circle = rng.normal(size=(2000, 2)), np.c_[np.sin(angles), np.cos(angles)]
     for points, dimension, expected in ((plane, 2, True), (circle, 1, False)):
         distances = counted(points)
-        cloud = Cloud(points, 1, 1, 0, 0.0, None, distances, None, SERIAL)
+        cloud = Cloud(points, 1, 1, 0, 0.0, None, distances, Slopes.of(distances, 2, 0.0), SERIAL)
         assert like_linear_noise(cloud, dimension, (0.05, 0.5)) is expected
 
 

@@ -47,10 +47,7 @@ class Chain:
         self.centres = self.edges[:-1] + self.widths / 2
         self.cells, self.weights = density.cells, density.weights
 
-        opens_state = np.zeros(len(self.cells), dtype=bool)
-        opens_state[0] = True
-        for column in self.cells.T[:-1]:
-            opens_state[1:] |= column[1:] != column[:-1]
+        opens_state = np.diff(self.cells[:, :-1], axis=0, prepend=-1).any(axis=1)
         self.starts = np.append(np.flatnonzero(opens_state), len(self.cells))
         self.sources = np.cumsum(opens_state) - 1
         self.pasts = self.cells[self.starts[:-1], :-1].astype(np.int64)
@@ -95,6 +92,12 @@ class Chain:
     def successors(self) -> IntArray:
         """The state to which each move leads."""
         return self._redirect(self.cells[:, 1:], self._plain_successors, self.sources)
+
+    @cached_property
+    def reached(self) -> FloatArray:
+        """The probability of each move, or an earlier one from the same state."""
+        totals = np.cumsum(self.chances)
+        return totals - (totals - self.chances)[self.starts[self.sources]]
 
     @cached_property
     def matrix(self) -> Any:

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 from ergodica.arrays import FloatArray, ravel
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
-from ergodica.density.fitting import Fitted
+from ergodica.density.fitting import blur, natural_grid
 from ergodica.density.grid import most_bins
+from ergodica.density.joint import NOTABLE_SHARE
 from ergodica.density.methods import Estimate, by_default_method, by_tomography, of_states
 from ergodica.density.regimes import find_regimes
 from ergodica.density.request import Request
@@ -21,14 +22,13 @@ from ergodica.errors import InputError, TooShortError
 from ergodica.models.fitting import model_around
 from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack
-from ergodica.models.markov.order import HIGHEST_CHOSEN, OrderChoice, choose_order, vectors_needed
+from ergodica.models.markov.order import HIGHEST_CHOSEN, choose_order, vectors_needed
 from ergodica.series.series import Data, Series
 from ergodica.series.time_scales import visible_step
 from ergodica.series.values import vector_times
 
 _LARGEST = 1e306
 _NOTABLE_GAIN = 0.2  # nats a value, which narrow a forecast by a fifth
-_NOTABLE_SHARE = 0.01  # of the mass or of the data; less changes no summary of a density
 
 
 def invariant_density(
@@ -92,24 +92,40 @@ def invariant_density(
         raise InputError(f"a density needs room around values beyond {_LARGEST:g}; rescale them")
     series, bounds_notes = _within_bounds(series, request)
     _check_length(series, request, " within the bounds" if bounds_notes else "")
+    flat = np.nanmin(series, axis=0) == np.nanmax(series, axis=0)
+    if source.columns > 1 and flat.any():
+        raise InputError(f"column {flat.argmax() + 1} is constant, so the states have no density")
     with serial_blas():
         if source.columns == 1:
-            density = _series_density(series, source, request, run)
+            found, series, order, delay = _of_series(series[:, 0], request, run)
         else:
-            density = _state_density(series, request, run)
-    if not (density.edges[..., 1:] > density.edges[..., :-1]).all():
+            axes = [Axis.of(column, k) for k, column in enumerate(series.T)]
+            found, order, delay = of_states(axes, request, run), 0, 1
+        same = np.array_equal(series.ravel(), source.values.ravel(), equal_nan=True)
+        fitted = source if same else replace(source, values=series.reshape(source.values.shape))
+        model = model_around(found.mixture, fitted) if found.mixture else None
+    edges = found.masses.edges[0] if order else np.array(found.masses.edges)
+    if not (edges[..., 1:] > edges[..., :-1]).all():
         raise InputError("the values differ too little to be told apart; subtract their offset")
-    chosen = {
-        "order": density.order,
-        "delay": density.delay,
-        "method": density.method,
-        "bins": density.bins,
-        "bounds": density.edges[..., [0, -1]],
-        "invariant": density.invariant,
+    chosen: dict[str, Any] = {
+        "order": order,
+        "delay": delay,
+        "method": "auto" if request.tomography is None else "tomography",
+        "invariant": request.invariant,
     }
-    settings = {**chosen, **density.settings, "stated": request.stated()}
-    notes = (*density.notes, *bounds_notes, *_empty_cell_notes(density, request), *source.notes)
-    return replace(density, settings=settings, notes=notes)
+    grid = {"bins": edges.shape[-1] - 1, "bounds": edges[..., [0, -1]]}
+    density = Density(
+        edges=edges,
+        cells=found.masses.cells,
+        weights=found.masses.weights,
+        data=series,
+        closed_classes=found.closed_classes,
+        model=model,
+        settings={**chosen, **grid, **found.settings, "stated": request.stated()},
+        **chosen,
+    )
+    notes = (*found.notes, *bounds_notes, *_empty_cell_notes(density, request), *source.notes)
+    return replace(density, notes=notes)
 
 
 def refit(density: Density, data: ArrayLike) -> Density:
@@ -128,26 +144,30 @@ def refit(density: Density, data: ArrayLike) -> Density:
     )
 
 
-def _series_density(series: FloatArray, source: Series, request: Request, run: Run) -> Density:
+def _of_series(
+    series: FloatArray, request: Request, run: Run
+) -> tuple[Estimate, FloatArray, int, int]:
+    """Return the estimate, the (N,) values as used, the order and the delay."""
     order, delay = request.order or 1, request.delay or 1
-    regimes = find_regimes(series[:, 0], vectors_needed(order + 1) + order * delay)
-    parts = regimes.parts()
+    series, levels, notes = find_regimes(series, vectors_needed(order + 1) + order * delay)
+    labels = np.searchsorted(levels, series)
+    parts = [np.where(labels == k, series, np.nan) for k in range(len(levels) + 1)]
     where = " in each range that the series keeps to" if len(parts) > 1 else ""
     for part in parts:
         _check_length(part[:, None], request, where)
     axes = [Axis.of(part) for part in parts]
     largest = max(axes, key=lambda axis: np.count_nonzero(~np.isnan(axis.values)))
-    choice = OrderChoice(order, ())
+    scores: list[float] = []
     if request.order is None:
         delay = request.delay or visible_step(largest.warp(largest.values), HIGHEST_CHOSEN + 1)
-        choice = _choose_order(largest, delay, request, run)
-    order = choice.order
+        order, scores = _choose_order(largest, delay, request, run)
+    chosen = order
     # The largest part chose; a small one may be too short to follow.
     if any(len(vector_times(p[:, None], order + 1, delay)) < vectors_needed(2) for p in parts):
         order, delay = 1, request.delay or 1
     estimator = by_default_method if request.tomography is None else by_tomography
-    estimate = estimator(axes, regimes.levels, order, delay, request, run)
-    notes = [*regimes.notes, *_unstored_notes(estimate)]
+    estimate = estimator(axes, levels, order, delay, request, run)
+    notes += estimate.notes
     if (count := estimate.closed_classes) > 1:
         notes.insert(
             0,
@@ -155,70 +175,30 @@ def _series_density(series: FloatArray, source: Series, request: Request, run: R
             "series does not pass between both ways, so there is no single long-run law; "
             "the mass of each is its share of the data.",
         )
-    if choice.scores and max(choice.scores) > choice.scores[order - 1] + _NOTABLE_GAIN:
-        lacks = "cells" if choice.order == order else "values"
+    if scores and max(scores) > scores[order - 1] + _NOTABLE_GAIN:
+        lacks = "cells" if chosen == order else "values"
         notes.append(
-            f"Order {np.argmax(choice.scores) + 1} would predict better than {order}, "
+            f"Order {np.argmax(scores) + 1} would predict better than {order}, "
             f"but needs too many {lacks}."
-        )
-    if order > HIGHEST_CHOSEN and estimate.blurred:
-        notes.append(
-            f"At order {order} the cells are too coarse for the model, so the chain on them is "
-            "noisier than the data. Forecasts, runs and scores come from the model itself."
         )
     if request.delay is None and delay > 1:
         notes.append(f"Successive values are nearly equal, so one step is {delay:,} samples.")
-    scores = tuple(score - math.log(largest.scale) for score in choice.scores)
-    same = np.array_equal(regimes.series, source.values[:, 0], equal_nan=True)
-    fitted = source if same else replace(source, values=regimes.series[:, None])
-    return Density(
-        edges=estimate.masses.edges[0],
-        cells=estimate.masses.cells,
-        weights=estimate.masses.weights,
-        order=order,
-        delay=delay,
-        invariant=request.invariant,
-        method="auto" if request.tomography is None else "tomography",
-        data=regimes.series,
-        closed_classes=count,
-        model=model_around(estimate.mixture, fitted) if estimate.mixture else None,
-        settings={**estimate.settings, "order_scores": scores},
-        notes=tuple(notes),
-    )
+    settings = {**estimate.settings, "order_scores": tuple(scores)}
+    return replace(estimate, settings=settings, notes=tuple(notes)), series, order, delay
 
 
-def _choose_order(axis: Axis, delay: int, request: Request, run: Run) -> OrderChoice:
+def _choose_order(axis: Axis, delay: int, request: Request, run: Run) -> tuple[int, list[float]]:
     """Compare the orders on the cells that each would get, since higher ones get coarser cells."""
 
     def handicap(stack: Stack) -> float:
-        fit = Fitted(axis, stack)
-        grid = fit.natural_grid()
+        grid = natural_grid(stack, most_bins(len(stack.points)))
         # Stated bins may be somewhat more than those that are quick to fill.
         too_many = len(stack.points) > 3 and (request.bins or 0) > 2 * grid.bins
-        return math.inf if too_many else fit.blur(grid)
+        return math.inf if too_many else blur(stack, grid)
 
     orders = range(2, HIGHEST_CHOSEN + 1)
     highest = 1 + sum((request.bins or 0) <= most_bins(order + 1) for order in orders)
     return choose_order(axis, delay, highest, run, handicap)
-
-
-def _state_density(series: FloatArray, request: Request, run: Run) -> Density:
-    constant = np.flatnonzero(np.nanmin(series, axis=0) == np.nanmax(series, axis=0))
-    if len(constant):
-        raise InputError(f"column {constant[0] + 1} is constant, so the states have no density")
-    estimate = of_states([Axis.of(column, k) for k, column in enumerate(series.T)], request, run)
-    return Density(
-        edges=np.array(estimate.masses.edges),
-        cells=estimate.masses.cells,
-        weights=estimate.masses.weights,
-        order=0,
-        delay=1,
-        invariant=False,
-        method="auto" if request.tomography is None else "tomography",
-        data=series,
-        settings=estimate.settings,
-        notes=_unstored_notes(estimate),
-    )
 
 
 def _check_length(series: FloatArray, request: Request, where: str = "") -> None:
@@ -245,15 +225,6 @@ def _within_bounds(series: FloatArray, request: Request) -> tuple[FloatArray, tu
     return np.where(np.reshape(outside, (-1, 1)), np.nan, series), (note,)
 
 
-def _unstored_notes(estimate: Estimate) -> tuple[str, ...]:
-    if estimate.unstored < _NOTABLE_SHARE:
-        return ()
-    return (
-        f"The faintest {estimate.unstored:.0%} of the fitted law's mass was left out, "
-        "to keep the cells few; fewer bins would hold it.",
-    )
-
-
 def _empty_cell_notes(density: Density, request: Request) -> tuple[str, ...]:
     """Name the data that lie in masked cells, or that the density otherwise has no place for."""
     values = density.data.reshape(len(density.data), -1)
@@ -268,7 +239,7 @@ def _empty_cell_notes(density: Density, request: Request) -> tuple[str, ...]:
     elif options.misfit == "kl":
         occupied = ravel(density.cells.T, density.bins)
         left_out = occupied[np.searchsorted(occupied[:-1], keys)] != keys
-        where, least = "cells with no mass", _NOTABLE_SHARE
+        where, least = "cells with no mass", NOTABLE_SHARE
     else:  # The programs' optima are speckled with empty cells, though they fit all the data.
         return ()
     if left_out.mean() <= least:

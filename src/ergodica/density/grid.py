@@ -76,15 +76,14 @@ def default_bounds(axis: Axis, warp: Warp, noise: float) -> tuple[float, float]:
     margin = max(_MARGIN * noise, _LEAST_MARGIN * float(ends[1] - ends[0]))
     wanted = warp.inverse(ends + np.array([-margin, margin]))
     span = axis.high - axis.low
-    low, high = np.where(axis.walls, seen, np.clip(wanted, axis.low - span, axis.high + span))
+    low, high = np.where(axis.bounded, seen, np.clip(wanted, axis.low - span, axis.high + span))
     return float(low), float(high)
 
 
-def wanted_bins(bounds: tuple[float, float], warp: Warp, noise: float, axes: int) -> int:
-    """Return how many cells, equal in the warped value, resolve noise of this level."""
-    low, high = warp(np.array(bounds))
+def wanted_bins(noise: float, axes: int) -> int:
+    """Return how many equal cells resolve noise, whose level is in widths of the whole grid."""
     per_noise = _CELLS_PER_NOISE_IN_A_PLANE if axes <= 2 else CELLS_PER_NOISE
-    return int(min(max((high - low) / noise, _NORMAL_WIDTH) * per_noise, most_bins(axes)))
+    return int(min(max(1 / noise, _NORMAL_WIDTH) * per_noise, most_bins(axes)))
 
 
 def affordable_bins(pasts: FloatArray, noise: float, bins: int) -> int:
@@ -111,7 +110,7 @@ def spaced_grid(axis: Axis, warp: Warp, bounds: tuple[float, float], bins: int) 
     low, high = warp(np.array(bounds))
     edges = warp.inverse(np.linspace(low, high, bins + 1))
     edges[[0, -1]] = bounds
-    return Grid(edges, axis.walls, axis.step)
+    return Grid(edges, axis.bounded, axis.step)
 
 
 def whole_level_grid(axis: Axis, warp: Warp, bounds: tuple[float, float], bins: int) -> Grid:
@@ -125,7 +124,7 @@ def whole_level_grid(axis: Axis, warp: Warp, bounds: tuple[float, float], bins: 
     else:
         places = (spaced_grid(axis, warp, bounds, bins).edges - axis.low) / axis.step
         levels = np.unique(np.rint(places))
-    return Grid(axis.low + axis.step * levels, axis.walls, axis.step)
+    return Grid(axis.low + axis.step * levels, axis.bounded, axis.step)
 
 
 def working_grid(axis: Axis, stated: FloatArray, natural: Grid, axes: int) -> Grid:
@@ -146,4 +145,4 @@ def working_grid(axis: Axis, stated: FloatArray, natural: Grid, axes: int) -> Gr
     last = np.ceil((high - origin) / width - SLIVER)
     edges = origin + width * np.arange(first, max(last, first + 1) + 1)
     edges[[0, -1]] = np.clip(edges[[0, -1]], stated[0], stated[-1])
-    return Grid(edges, axis.walls, axis.step)
+    return Grid(edges, axis.bounded, axis.step)

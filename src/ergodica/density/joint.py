@@ -23,6 +23,7 @@ _MOST_LOST, _MOST_LOST_BY_DEFAULT = 0.003, 0.05
 # Far from the data the laws are broad, and would multiply the states without end.
 _DUST, _LIGHTEST_MOVE = 1e-7, 0.05
 _PROBES = 64
+NOTABLE_SHARE = 0.01  # of the mass or of the data; less changes no summary of a density
 
 
 class Moves(NamedTuple):
@@ -34,12 +35,12 @@ class Moves(NamedTuple):
 
 
 class Joint(NamedTuple):
-    """Masses on (n, axes) cells, the refining steps taken, and the share of mass on no cell."""
+    """Masses on (n, axes) cells, the refining steps taken, and notes of what is left out."""
 
     cells: IntArray
     masses: FloatArray
     steps: int
-    unstored: float
+    notes: tuple[str, ...]
 
 
 def next_cell_chances(
@@ -187,7 +188,7 @@ def chain_masses(stack: Stack, grid: Grid, stated: bool, blurred: bool, run: Run
         for _ in range(order + 4):
             by_fold[fold] = law[sources] * chances
             law = np.bincount(successors, by_fold[fold], size).astype(np.float64)
-    return Joint(*refine(stack, grids, keys, masses[kept], by_fold), 1 - masses[kept].sum())
+    return Joint(*refine(stack, grids, keys, masses[kept], by_fold), _left_out(masses[kept]))
 
 
 def product_masses(stacks: Sequence[Stack], grids: Sequence[Grid], run: Run) -> Joint:
@@ -202,4 +203,12 @@ def product_masses(stacks: Sequence[Stack], grids: Sequence[Grid], run: Run) -> 
         kept = heaviest(masses, lost, lost if stack is stacks[-1] else _MOST_LOST)
         keys, masses = (moves.sources * bins + moves.targets)[kept], masses[kept]
         by_fold = by_fold[:, source[kept]] * moves.chances[:, kept]
-    return Joint(*refine(stacks[-1], grids, keys, masses, by_fold), 1 - masses.sum())
+    return Joint(*refine(stacks[-1], grids, keys, masses, by_fold), _left_out(masses))
+
+
+def _left_out(masses: FloatArray) -> tuple[str, ...]:
+    note = (
+        f"The faintest {1 - masses.sum():.0%} of the fitted law's mass was left out, "
+        "to keep the cells few; fewer bins would hold it."
+    )
+    return (note,) if 1 - masses.sum() >= NOTABLE_SHARE else ()

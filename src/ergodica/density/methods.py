@@ -9,14 +9,8 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.compute.blocks import Run
 from ergodica.density.cells import Masses
-from ergodica.density.fitting import fit_series, fit_states
-from ergodica.density.grid import (
-    Grid,
-    default_bounds,
-    most_bins,
-    spaced_grid,
-    working_grid,
-)
+from ergodica.density.fitting import blur, bounds_of, default_bins, natural_grid, report
+from ergodica.density.grid import Grid, default_bounds, most_bins, spaced_grid, working_grid
 from ergodica.density.invariance import balance, closed_classes
 from ergodica.density.joint import chain_masses, product_masses
 from ergodica.density.regimes import NO_RETURN
@@ -24,9 +18,10 @@ from ergodica.density.request import Request
 from ergodica.density.tomography.reconstruction import Tomography, reconstruct
 from ergodica.errors import InputError
 from ergodica.models.markov.axis import Axis
+from ergodica.models.markov.candidates import fit_stack
 from ergodica.models.markov.mixture import MarkovMixture
+from ergodica.models.markov.order import HIGHEST_CHOSEN, fit_delay_vectors
 from ergodica.series.transforms import PLAIN
-from ergodica.series.values import vector_times
 
 _LEAST_CLASS = 0.02  # of the heaviest one's mass
 _GREAT_BLUR = 2.0  # nats a value; rounding to cells then outweighs the noise
@@ -38,28 +33,22 @@ _KL_BINS, _KL_CELLS = 96, 600_000  # in a plane, and in all
 
 @dataclass(frozen=True)
 class Estimate:
-    """Masses in the data's units, and what the method reports.
-
-    Attributes:
-        blurred: Whether the cells add far more noise than the model has.
-        unstored: The share of the fitted law's mass that is on no cell.
-    """
+    """Masses in the data's units, and what the method reports."""
 
     masses: Masses
     settings: dict[str, Any]
     closed_classes: int = 1
     mixture: MarkovMixture | None = None
-    blurred: bool = False
-    unstored: float = 0.0
+    notes: tuple[str, ...] = ()
 
 
 def by_default_method(
     parts: Sequence[Axis], levels: FloatArray, order: int, delay: int, request: Request, run: Run
 ) -> Estimate:
     """Estimate each of the parts that `levels` separate on its own, and join them."""
-    fits = [fit_series(part, order, delay, run) for part in parts]
+    fits = [fit_delay_vectors(part, part.vectors(order, delay), run) for part in parts]
     most = max(most_bins(order + 1) // len(fits) - (len(fits) > 1), 2)
-    grids = [fit.natural_grid(most) for fit in fits]
+    grids = [natural_grid(fit, most) for fit in fits]
     stated = None
     if request.equal_cells:
         ends = (parts[0].original(grids[0].edges[:1]), parts[-1].original(grids[-1].edges[-1:]))
@@ -73,12 +62,12 @@ def by_default_method(
             working_grid(part, part.standard(stated), grid, order + 1)
             for part, grid in zip(parts, grids, strict=True)
         ]
-    blurred = any(fit.blur(grid) > _GREAT_BLUR for fit, grid in zip(fits, grids, strict=True))
+    blurred = any(blur(fit, grid) > _GREAT_BLUR for fit, grid in zip(fits, grids, strict=True))
     limits = np.concatenate(([-np.inf], levels, [np.inf]))
     edges, cells, weights, filled, classes = np.empty(0), [], [], [], 0
     for k, (fit, grid) in enumerate(zip(fits, grids, strict=True)):
         grid = _confined(grid, fit.axis, limits[k : k + 2])
-        filled.append(chain_masses(fit.stack, grid, request.equal_cells, blurred, run))
+        filled.append(chain_masses(fit, grid, request.equal_cells, blurred, run))
         own, masses, count = _recurrent(
             filled[k].cells, filled[k].masses, grid.cell(fit.points), grid.bins, request
         )
@@ -90,10 +79,15 @@ def by_default_method(
     joined = Masses([edges] * (order + 1), np.vstack(cells), np.concatenate(weights) / total)
     if stated is not None:
         joined = joined.regridded([stated] * (order + 1))
-    mixture = MarkovMixture.of([(fit.stack, fit.axis) for fit in fits], levels, delay)
+    mixture = MarkovMixture.of(fits, levels, delay)
     largest = int(np.argmax([fit.points.shape[1] for fit in fits]))
-    settings, unstored = fits[largest].report(filled[largest].steps), filled[largest].unstored
-    return Estimate(joined, settings, classes, mixture, blurred, unstored)
+    notes = filled[largest].notes
+    if order > HIGHEST_CHOSEN and blurred:
+        notes += (
+            f"At order {order} the cells are too coarse for the model, so the chain on them is "
+            "noisier than the data. Forecasts, runs and scores come from the model itself.",
+        )
+    return Estimate(joined, report(fits[largest], filled[largest].steps), classes, mixture, notes)
 
 
 def by_tomography(
@@ -102,12 +96,8 @@ def by_tomography(
     """Reconstruct the density of all parts at once, and cut the moves between them."""
     assert request.tomography is not None
     edges = _tomography_edges(parts, 0, order + 1, request, request.tomography)
-    places = []
-    for part in parts:
-        times = vector_times(part.values[:, None], order + 1, delay)
-        vectors = part.values[times[:, None] + delay * np.arange(order + 1)]
-        places.append(Grid(part.standard(edges)).coordinate(vectors))
-    points, bins = np.vstack(places), len(edges) - 1
+    places = [Grid(part.standard(edges)).coordinate(part.vectors(order, delay)) for part in parts]
+    points, bins = np.hstack(places).T.copy(), len(edges) - 1
     step = max(part.step * part.scale for part in parts) / float(np.median(np.diff(edges)))
     cells, weights, settings = reconstruct(
         points, bins, request.tomography, invariant=request.invariant, step=step, run=run
@@ -122,31 +112,34 @@ def by_tomography(
 
 def of_states(axes: Sequence[Axis], request: Request, run: Run) -> Estimate:
     """Estimate the density of state vectors, by either method."""
-    if request.tomography is not None:
-        options = request.tomography
+    points = np.array([axis.values[~np.isnan(axis.values)] for axis in axes])
+    if (options := request.tomography) is not None:
         edges = [_tomography_edges([a], k, len(axes), request, options) for k, a in enumerate(axes)]
         grids = [Grid(a.standard(own), step=a.step) for a, own in zip(axes, edges, strict=True)]
-        kept = ~np.isnan(axes[0].values)
-        pairs = zip(axes, grids, strict=True)
-        points = np.column_stack([grid.coordinate(axis.values[kept]) for axis, grid in pairs])
+        places = np.column_stack(list(map(Grid.coordinate, grids, points)))
         step = max(grid.cells_per_step for grid in grids)
         cells, weights, settings = reconstruct(
-            points, grids[0].bins, options, invariant=False, step=step, run=run
+            places, grids[0].bins, options, invariant=False, step=step, run=run
         )
         return Estimate(Masses(edges, cells, weights), settings)
-    fits = fit_states(axes, run)
-    bins = max(fit.bins(len(axes)) for fit in fits)
-    grids = [spaced_grid(fit.axis, fit.warp, fit.bounds, bins) for fit in fits]
+    # The law of each coordinate, given the coordinates before it.
+    warps = tuple(axis.warp for axis in axes)
+    fits = [
+        fit_stack(points[: k + 1], warps[: k + 1], axis, run, series=False)
+        for k, axis in enumerate(axes)
+    ]
+    bins = max(default_bins(fit, len(axes)) for fit in fits)
+    grids = [spaced_grid(fit.axis, fit.warps[-1], bounds_of(fit), bins) for fit in fits]
     stated = []
     if request.equal_cells:
         for k, axis in enumerate(axes):
             stated.append(_stated_edges(request, k, axis.original(grids[k].edges[[0, -1]]), bins))
             grids[k] = working_grid(axis, axis.standard(stated[k]), grids[k], len(axes))
-    cells, weights, steps, unstored = product_masses([fit.stack for fit in fits], grids, run)
+    cells, weights, steps, notes = product_masses(fits, grids, run)
     edges = [axis.original(grid.edges) for axis, grid in zip(axes, grids, strict=True)]
     masses = Masses(edges, cells[weights > 0], weights[weights > 0])
-    settings = fits[-1].report(steps)
-    return Estimate(masses.regridded(stated) if stated else masses, settings, unstored=unstored)
+    settings = report(fits[-1], steps)
+    return Estimate(masses.regridded(stated) if stated else masses, settings, notes=notes)
 
 
 def _stated_edges(request: Request, column: int, bounds: FloatArray, bins: int) -> FloatArray:

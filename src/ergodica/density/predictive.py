@@ -11,9 +11,7 @@ N earlier ones. It rises to 1 as the past itself becomes unlikely under the mode
 """
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +20,7 @@ from scipy.special import expit
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blas import serial_blas
-from ergodica.density.chain import Chain, chain_of, once_per_density
+from ergodica.density.chain import chain_of, once_per_density
 from ergodica.density.result import Density
 from ergodica.neighbours.nearest import NeighbourIndex
 
@@ -32,44 +30,6 @@ _ENTRIES_PER_BLOCK = 1 << 20
 _MOMENT_CELLS = 50_000
 # In half-widths of the grid; a past farther out says no more than one here.
 _FARTHEST_PAST = 1e6
-
-
-@dataclass(frozen=True)
-class NextValues:
-    """The laws of the next value after n pasts, in the chain's unit of length.
-
-    Entry e gives past `owners[e]` the mass `sharp[e]` spread evenly over `cells[e]`, and the mass
-    `blurred[e]` around that cell. Each past also has its linear forecast, of mass `linear`.
-    """
-
-    chain: Chain
-    owners: IntArray
-    cells: IntArray
-    sharp: FloatArray
-    blurred: FloatArray
-    blur: FloatArray
-    linear: FloatArray
-    linear_mean: FloatArray
-    linear_scale: FloatArray
-
-    def pdf(self, values: FloatArray) -> FloatArray:
-        """Return the density of each law at its own value."""
-        own_cell = np.searchsorted(self.chain.edges, values, side="right") - 1
-        own_cell[values == self.chain.edges[-1]] -= 1
-        inside = own_cell[self.owners] == self.cells
-        offsets = values[self.owners] - self.chain.centres[self.cells]
-        entries = self.sharp * inside / self.chain.widths[self.cells]
-        entries += self.blurred * _tail_pdf(offsets, self.blur)
-        linear = self.linear * _tail_pdf(values - self.linear_mean, self.linear_scale)
-        return np.bincount(self.owners, entries, len(values)) + linear
-
-    def cdf(self, values: FloatArray) -> FloatArray:
-        """Return the probability under each law of falling below its own value."""
-        offsets = values[self.owners] - self.chain.centres[self.cells]
-        entries = self.sharp * np.clip(offsets / self.chain.widths[self.cells] + 0.5, 0, 1)
-        entries += self.blurred * _tail_cdf(offsets, self.blur)
-        linear = self.linear * _tail_cdf(values - self.linear_mean, self.linear_scale)
-        return np.bincount(self.owners, entries, len(values)) + linear
 
 
 class Predictor:
@@ -88,25 +48,11 @@ class Predictor:
         self.mean = points.mean(axis=0)
         self.spread = math.sqrt(covariance[-1, -1])
 
-    def pdf(self, pasts: FloatArray, values: FloatArray) -> FloatArray:
-        """Return p(value | past) for each row, per unit of the chain's length."""
-        return np.concatenate([laws.pdf(part) for laws, part in self._blocks(pasts, values)])
+    def evaluate(self, pasts: FloatArray, values: FloatArray, *, cumulative: bool) -> FloatArray:
+        """Return the density, or the probability below, of each value after its row of pasts.
 
-    def cdf(self, pasts: FloatArray, values: FloatArray) -> FloatArray:
-        """Return P(next < value | past) for each row."""
-        return np.concatenate([laws.cdf(part) for laws, part in self._blocks(pasts, values)])
-
-    def _blocks(
-        self, pasts: FloatArray, values: FloatArray
-    ) -> Iterator[tuple[NextValues, FloatArray]]:
-        longest_row = int(np.diff(self.chain.starts).max())
-        size = max(1, _ENTRIES_PER_BLOCK // (longest_row + 2 ** min(self.chain.order, 16)))
-        for first in range(0, len(values), size):
-            block = slice(first, first + size)
-            yield self.laws(self.chain.scaled(pasts[block])), self.chain.scaled(values[block])
-
-    def laws(self, pasts: FloatArray) -> NextValues:
-        """Return the laws after (n, order) pasts, which are in the chain's unit."""
+        Both are in the chain's unit of length.
+        """
         chain = self.chain
         pasts = np.clip(pasts, -_FARTHEST_PAST, _FARTHEST_PAST)
         owners, states, weights = self._surrounding(pasts)
@@ -135,17 +81,20 @@ class Predictor:
         # Beside the support the nearest pasts know best; far from it only the linear trend does.
         remoteness = 1 - 1 / (1 + (2 * distance / self.spread) ** 2)
         linear = fallback * remoteness + (1 - remoteness) * np.minimum(fallback, self.surprise) / 2
-        return NextValues(
-            chain=chain,
-            owners=rows.row,
-            cells=rows.col,
-            sharp=rows.data * (1 - fallback)[rows.row],
-            blurred=rows.data * (fallback - linear)[rows.row],
-            blur=np.hypot(chain.widths[rows.col], distance[rows.row]),
-            linear=linear,
-            linear_mean=self.mean[-1] + (whitened * self.factor[-1, :-1]).sum(axis=1),
-            linear_scale=self.factor[-1, -1] * np.sqrt(2 * stretch / (2 + chain.order)),
-        )
+        centre = self.mean[-1] + (whitened * self.factor[-1, :-1]).sum(axis=1)
+        scale = self.factor[-1, -1] * np.sqrt(2 * stretch / (2 + chain.order))
+
+        row, widths = rows.row, chain.widths[rows.col]
+        offsets = values[row] - chain.centres[rows.col]
+        if cumulative:
+            student, sharp = _student_cdf, np.clip(offsets / widths + 0.5, 0, 1)
+        else:
+            own = np.searchsorted(chain.edges, values, side="right") - 1
+            own[values == chain.edges[-1]] -= 1
+            student, sharp = _student_pdf, (own[row] == rows.col) / widths
+        blurred = student(offsets, np.hypot(widths, distance[row]))
+        entries = rows.data * ((1 - fallback)[row] * sharp + (fallback - linear)[row] * blurred)
+        return np.bincount(row, entries, len(values)) + linear * student(values - centre, scale)
 
     def _surrounding(self, pasts: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
         """Return (past, state, weight) triples whose weights interpolate the pasts' density."""
@@ -181,22 +130,29 @@ class Predictor:
         return NeighbourIndex.of(self.chain.centres[self.chain.pasts])
 
 
-predictor_of = once_per_density(Predictor)
+_predictor_of = once_per_density(Predictor)
 
 
 class AfterPasts(NamedTuple):
     """The `Distribution` of the values after (n, order) pasts, in the data's units."""
 
-    predictor: Predictor
+    density: Density
     pasts: FloatArray
 
     def pdf(self, values: FloatArray) -> FloatArray:
         """Return each law's density at its own value."""
-        return self.predictor.pdf(self.pasts, values) / self.predictor.chain.unit
+        return self._in_blocks(values, cumulative=False) / chain_of(self.density).unit
 
     def cdf(self, values: FloatArray) -> FloatArray:
         """Return each law's probability below its own value."""
-        return self.predictor.cdf(self.pasts, values)
+        return self._in_blocks(values, cumulative=True)
+
+    def _in_blocks(self, values: FloatArray, *, cumulative: bool) -> FloatArray:
+        chain, evaluate = chain_of(self.density), _predictor_of(self.density).evaluate
+        size = max(1, _ENTRIES_PER_BLOCK // (chain.bins + 2 ** min(chain.order, 16)))
+        cuts = range(size, len(values), size)
+        pasts, nexts = (np.split(chain.scaled(each), cuts) for each in (self.pasts, values))
+        return np.concatenate(list(map(partial(evaluate, cumulative=cumulative), pasts, nexts)))
 
 
 def first_step(density: Density, past: FloatArray) -> tuple[FloatArray, IntArray]:
@@ -207,7 +163,7 @@ def first_step(density: Density, past: FloatArray) -> tuple[FloatArray, IntArray
         outermost occupied cells take what falls beyond them.
     """
     chain, occupied = chain_of(density), np.flatnonzero(density.marginal())
-    below = predictor_of(density).cdf(np.tile(past, (chain.bins + 1, 1)), density.edges)
+    below = AfterPasts(density, np.tile(past, (chain.bins + 1, 1))).cdf(density.edges)
     below[: occupied[0] + 1], below[occupied[-1] + 1 :] = 0, 1
     mass = np.maximum(np.diff(below), 0) * (density.marginal() > 0)
     cells = np.searchsorted(density.edges[1:-1], past, side="right")
@@ -219,11 +175,11 @@ def first_step(density: Density, past: FloatArray) -> tuple[FloatArray, IntArray
     return mass / mass.sum(), entered
 
 
-def _tail_pdf(offsets: FloatArray, scale: FloatArray) -> FloatArray:
+def _student_pdf(offsets: FloatArray, scale: FloatArray) -> FloatArray:
     """The density of Student's t with two degrees of freedom."""
     square = 2 * scale**2 + offsets**2
     return scale**2 / (square * np.sqrt(square))
 
 
-def _tail_cdf(offsets: FloatArray, scale: FloatArray) -> FloatArray:
+def _student_cdf(offsets: FloatArray, scale: FloatArray) -> FloatArray:
     return 0.5 + 0.5 * offsets / np.sqrt(2 * scale**2 + offsets**2)

@@ -1,7 +1,5 @@
 """Find ranges of values that a series never leaves, or never returns to."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ergodica.arrays import FloatArray
@@ -17,22 +15,8 @@ NO_RETURN = (
 )
 
 
-@dataclass(frozen=True)
-class Regimes:
-    """A series without its outliers, and the levels that part it into separate closed classes."""
-
-    series: FloatArray
-    levels: FloatArray
-    notes: tuple[str, ...]
-
-    def parts(self) -> list[FloatArray]:
-        """Return the series once for each class, with gaps for the values of the others."""
-        labels = np.searchsorted(self.levels, self.series)
-        return [np.where(labels == k, self.series, np.nan) for k in range(len(self.levels) + 1)]
-
-
-def find_regimes(series: FloatArray, needed: int) -> Regimes:
-    """Cut an (N,) series at levels that it does not cross both ways.
+def find_regimes(series: FloatArray, needed: int) -> tuple[FloatArray, FloatArray, list[str]]:
+    """Return an (N,) series less its outliers, the levels not crossed both ways, and notes.
 
     A side with `needed` steps of its own is a class. A smaller or constant one far from the rest
     is an outlier, such as a last value or a stuck sensor, which would trap the chain; it becomes a
@@ -72,12 +56,10 @@ def find_regimes(series: FloatArray, needed: int) -> Regimes:
 
     dropped = np.flatnonzero((rank >= 0) & ((rank < first) | (rank > last)))
     if len(dropped) == 0:
-        return Regimes(series, levels, ())
+        return series, levels, []
     others = f" and {len(dropped) - 1:,} more" if len(dropped) > 1 else ""
     note = (
         f"The value {series[dropped[0]]:.6g} at sample {dropped[0] + 1:,}{others} was left out: "
         "it lies far from the rest, and the series does not both reach it and return."
     )
-    cleaned = series.copy()
-    cleaned[dropped] = np.nan
-    return Regimes(cleaned, levels, (note,))
+    return np.where((rank < first) | (rank > last), np.nan, series), levels, [note]

@@ -13,24 +13,24 @@ from ergodica.checks import one_of, positive_number, whole_number
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
 from ergodica.dimension.auto import Auto
-from ergodica.dimension.clouds import make_clouds
 from ergodica.dimension.departures import Source
-from ergodica.dimension.distances import count_shells
+from ergodica.dimension.distances import count_shells, distances_of
 from ergodica.dimension.gaussian_kernel import GaussianKernel
 from ergodica.dimension.gmm import GMM
 from ergodica.dimension.judgement import Judgement
+from ergodica.dimension.lattice import is_lattice, on_lattice
 from ergodica.dimension.lrf import LRF
 from ergodica.dimension.method import Cloud, Fit, Method
+from ergodica.dimension.noise import find_noise
 from ergodica.dimension.plan import Plan, checked_dims, make_plan
 from ergodica.dimension.recurrences import examine_recurrences
 from ergodica.dimension.result import DimensionEstimate
-from ergodica.dimension.slopes import corrected_slopes, radius_of, rounding_noise
+from ergodica.dimension.slopes import Slopes, corrected_slopes, radius_of, rounding_noise
 from ergodica.dimension.takens import Takens
 from ergodica.dimension.verdict import judge
 from ergodica.errors import InputError, TooShortError
 from ergodica.neighbours.curve import CorrelationSum
 from ergodica.neighbours.sampling import Shells
-from ergodica.series.angles import wrapping_range
 from ergodica.series.series import UNEVEN_REASON, Data, Series
 
 METHODS: dict[str, type[Method]] = {
@@ -124,7 +124,7 @@ def correlation_dimension(
         if plan.dims != (1,) or plan.regular or (seen and seen.is_orbit):
             source, enough = Source.FLOW if record.is_flow else Source.MAP, _PAIRS_FOR_ORBITS
         radii, shells = count_shells(plan, enough, run)
-        clouds = make_clouds(plan, radii, shells, source, region, run)
+        clouds = _clouds(plan, radii, shells, source, region, run)
         already_fitted = estimator == Auto()  # only to save time
         fits = [cloud.scaling if already_fitted else estimator.fit(cloud) for cloud in clouds]
         judgement = judge(record, plan, clouds, fits, seen)
@@ -139,7 +139,7 @@ def correlation_dimension(
 
 def _without_wraps(series: Series) -> tuple[Series, list[str]]:
     """Put an angle's sine in its place. Its jumps would cut edges, which lower the slopes."""
-    if (ends := wrapping_range(series.values[:, 0])) is None:
+    if (ends := series.channels[0].angle_range) is None:
         return series, []
     low, high = ends
     radius = (high / 2 - low / 2) / np.pi
@@ -159,6 +159,35 @@ def _checked_region(region: Iterable[float]) -> tuple[float, float]:
             f"region must run from a smaller radius to a larger, not {low:g} to {high:g}"
         )
     return low, high
+
+
+def _clouds(
+    plan: Plan,
+    radii: FloatArray,
+    shells: Shells,
+    source: Source,
+    region: tuple[float, float] | None,
+    run: Run,
+) -> list[Cloud]:
+    """Return each embedding with its noise and scaling. `region` is in the data's units."""
+    if region is not None:
+        low = max(region[0] / plan.scale, plan.step, float(radii[0]))
+        region = low, min(region[1] / plan.scale, float(radii[-1]))
+    counted = [distances_of(radii, shells, row) for row in range(len(plan.dims))]
+    slopes = [
+        Slopes.of(distances, dim * plan.series.shape[1], plan.step)
+        for dim, distances in zip(plan.dims, counted, strict=True)
+    ]
+    noise = 0.0 if region else find_noise(slopes, plan, source)
+    if is_lattice(plan, slopes[0], source):
+        slopes, source = [on_lattice(each, noise) for each in slopes], Source.LATTICE
+    clouds = [
+        Cloud(
+            plan.series, dim, plan.delay, plan.theiler, plan.step, region, *own, run, noise, source
+        )
+        for dim, own in zip(plan.dims, zip(counted, slopes, strict=True), strict=True)
+    ]
+    return [replace(cloud, scaling=Auto().fit(cloud)) for cloud in clouds]
 
 
 def _in_data_units(
@@ -212,12 +241,7 @@ def _curve(plan: Plan, radii: FloatArray, shells: Shells) -> CorrelationSum:
         pairs=shells.pairs.sum(axis=1) // 2,
         dims=plan.dims,
         errors=errors[:, at],
-        settings={
-            "dim": plan.dims,
-            "delay": plan.delay,
-            "theiler": plan.theiler,
-            "metric": "euclidean",
-        },
+        settings={**plan.settings, "metric": "euclidean"},
     )
 
 

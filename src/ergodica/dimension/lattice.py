@@ -9,8 +9,7 @@ Sampling that is nearly in resonance leaves a torus's points on separate curves.
 spacing the slopes fall to 1, which is the dimension of the sample and not of the set.
 """
 
-from dataclasses import fields, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,22 +26,19 @@ _LEAST_OTHERS = 2  # neighbours, one on either side; with fewer the kernel sees 
 _CURVE, _SURFACE = 1.2, 1.75
 
 
-class _Lattice(Cloud):
-    @cached_property
-    def slopes(self) -> Slopes:
-        """The slopes with each point a neighbour of itself, down to any collapse to curves."""
-        slopes = Slopes.of(self.distances, self.coordinates, self.step)
-        share = slopes.noise_share(self.noise)
-        own = slopes.copies * (1 - share) ** (slopes.coordinates / 2)
-        others = slopes.neighbours / (slopes.neighbours + own)
-        whole = replace(
-            slopes,
-            neighbours=slopes.neighbours + own,
-            values=others * slopes.values + (1 - others) * share * slopes.coordinates,
-            by_blocks=slopes.by_counting,  # blocks of time differ in ways that cancel in the whole
-        ).only(slopes.neighbours > _LEAST_OTHERS * slopes.copies)
-        count = _before_collapse(whole.without_noise(self.noise))
-        return whole.only(np.arange(len(whole.widths)) < count)
+def on_lattice(slopes: Slopes, noise: float) -> Slopes:
+    """Return the slopes with each point a neighbour of itself, down to any collapse to curves."""
+    share = slopes.noise_share(noise)
+    own = slopes.copies * (1 - share) ** (slopes.coordinates / 2)
+    others = slopes.neighbours / (slopes.neighbours + own)
+    whole = replace(
+        slopes,
+        neighbours=slopes.neighbours + own,
+        values=others * slopes.values + (1 - others) * share * slopes.coordinates,
+        by_blocks=slopes.by_counting,  # blocks of time differ in ways that cancel in the whole
+    ).only(slopes.neighbours > _LEAST_OTHERS * slopes.copies)
+    count = _before_collapse(whole.without_noise(noise))
+    return whole.only(np.arange(len(whole.widths)) < count)
 
 
 def is_lattice(plan: Plan, slopes: Slopes, source: Source) -> bool:
@@ -52,12 +48,6 @@ def is_lattice(plan: Plan, slopes: Slopes, source: Source) -> bool:
     """
     steep = ((slopes.values - 2 * slopes.errors)[-1:] > slopes.coordinates + 1).any()
     return plan.regular or bool(steep and plan.dims == (1,) and source is not Source.FLOW)
-
-
-def as_lattice(cloud: Cloud) -> Cloud:
-    """Return the cloud with a lattice's slopes."""
-    parts = {field.name: getattr(cloud, field.name) for field in fields(cloud)}
-    return replace(_Lattice(**parts), source=Source.LATTICE)
 
 
 def is_unfilled(cloud: Cloud, value: float, radius: float) -> bool:

@@ -5,7 +5,6 @@ cloud of points at a time. Screening, embedding, units and the verdict are done 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Protocol, runtime_checkable
 
 from ergodica.arrays import FloatArray, IntArray
@@ -13,7 +12,7 @@ from ergodica.compute.blocks import Run
 from ergodica.dimension.departures import Source
 from ergodica.dimension.distances import Distances
 from ergodica.dimension.slopes import Slopes
-from ergodica.series.values import delay_vectors, vector_times
+from ergodica.series.values import vector_times
 
 ERRORS_IN_95 = 2.1  # a little over 1.96, as the errors are estimates themselves
 
@@ -55,10 +54,11 @@ class Cloud:
         step: The rounding step, or 0. No fit may use smaller radii.
         region: The radii that the caller asked to fit over, if any.
         distances: The distribution of Euclidean pair distances, already counted.
-        scaling: `Auto`'s fit, for methods that need a scaling region. The verdict rests on it.
+        slopes: The local slopes of the Gaussian-kernel correlation integral.
         run: Where any further counting runs.
         noise: The standard deviation of measurement noise and rounding, the same for every `dim`.
         source: What made the points.
+        scaling: `Auto`'s fit, for methods that need a scaling region. The verdict rests on it.
     """
 
     series: FloatArray
@@ -68,28 +68,20 @@ class Cloud:
     step: float
     region: tuple[float, float] | None
     distances: Distances
-    scaling: Fit | None
+    slopes: Slopes
     run: Run
     noise: float = 0.0
     source: Source = Source.POINTS
+    scaling: Fit | None = None
 
     @property
     def coordinates(self) -> int:
         """The number of coordinates of a point."""
         return self.dim * int(self.series.shape[1])
 
-    @cached_property
-    def slopes(self) -> Slopes:
-        """The local slopes of the Gaussian-kernel correlation integral."""
-        return Slopes.of(self.distances, self.coordinates, self.step)
-
     def times(self) -> IntArray:
         """Return the row of `series` at which each point starts."""
         return vector_times(self.series, self.dim, self.delay)
-
-    def points(self) -> FloatArray:
-        """Return the points as rows."""
-        return delay_vectors(self.series, self.dim, self.delay, self.times())
 
 
 @runtime_checkable

@@ -1,6 +1,7 @@
 """How fast neighbouring stretches of a series draw apart."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,15 @@ class Divergence(Result):
     others: dict[str, FloatArray]
 
     headline = ("slope", "fit_range")
+
+    @staticmethod
+    def of(lags: IntArray, values: FloatArray, fitted: slice) -> "Divergence":
+        """Return a curve with the least-squares line through a part of it."""
+        slope, intercept = np.polyfit(lags[fitted], values[fitted], 1).tolist()
+        ends = int(lags[fitted][0]), int(lags[fitted][-1])
+        return Divergence(
+            lags=lags, values=values, fit_range=ends, slope=slope, intercept=intercept, others={}
+        )
 
     def validate(self) -> None:
         """Raise `ValueError` unless every curve has a value at each lag."""
@@ -126,17 +136,8 @@ def divergence_curve(
     )
     lags, curve = np.arange(steps + 1), sums / counts
     fitted = fitted_part(lags, curve, span / 2 if k == 1 else 1, fit_range)
-    slope, intercept = np.polyfit(lags[fitted], curve[fitted], 1).tolist()
-    return Divergence(
-        lags=lags,
-        values=curve,
-        fit_range=(fitted.start, fitted.stop - 1),
-        slope=slope,
-        intercept=intercept,
-        others={},
-        settings={"dim": dim, "delay": delay, "theiler": theiler, "k": k},
-        notes=series.notes,
-    )
+    settings = {"dim": dim, "delay": delay, "theiler": theiler, "k": k}
+    return replace(Divergence.of(lags, curve, fitted), settings=settings, notes=series.notes)
 
 
 def _sums(shared: tuple[FloatArray, int, int, int], block: tuple[IntArray, IntArray]) -> FloatArray:

@@ -1,6 +1,6 @@
 """The evidence of neighbours: how the distance across the flow grows, and where it ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -143,7 +143,7 @@ def follow_neighbours(
     measured, curve = _median_logs(found)
     parts = np.array([_median_logs(part) for part in np.array_split(found, PARTS, axis=2)])
     fitted = fitted_part(lags * prepared.stride, curve, start * prepared.stride, fit_range)
-    rate, intercept = np.polyfit(lags[fitted], curve[fitted], 1).tolist()
+    shown = Divergence.of(lags * prepared.stride, curve, fitted)
     whole = distances_across(
         values, times, others[:, :1], dim, delay, len(lags) - 1, stride, flow=False
     )
@@ -154,18 +154,10 @@ def follow_neighbours(
     classical = fitted_part(lags, plain, 2 * start, None)
     fresh = int(np.searchsorted(lags, renewed))
     late = slice((fresh + 3 * len(lags)) // 4, None)
-    shown = Divergence(
-        lags=lags * prepared.stride,
-        values=curve,
-        fit_range=(int(lags[fitted][0]) * prepared.stride, int(lags[fitted][-1]) * prepared.stride),
-        slope=rate / prepared.stride,
-        intercept=intercept,
-        others={"Rosenstein": plain},
-    )
     known = plain[fresh:][~np.isnan(plain[fresh:])]
     return Separation(
-        curve=shown,
-        rate=rate,
+        curve=replace(shown, others={"Rosenstein": plain}),
+        rate=shown.slope * prepared.stride,
         error=_slope_error(lags[fitted], parts[:, 1, fitted]),
         plain_rate=float(np.polyfit(lags[classical], plain[classical], 1)[0]),
         rise=float(curve[settled:].max() - curve[settled]),

@@ -4,21 +4,26 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
-from ergodica.arrays import FloatArray, Seed
+from ergodica.arrays import FloatArray, IntArray, Seed
 from ergodica.checks import positive_number, random_generator, whole_number
 from ergodica.compute.blocks import Run
 from ergodica.density.chain import chain_of
+from ergodica.density.estimate import refit
 from ergodica.density.information import entropy_rate, mutual_information
 from ergodica.density.result import Density
-from ergodica.density.spectral import spectrum
+from ergodica.density.spectral import Spectrum, spectrum
+from ergodica.errors import TooShortError
 from ergodica.exponents.lyapunov import lyapunov
 from ergodica.exponents.of_density import find_exponents
-from ergodica.exponents.resampling import half_widths
 from ergodica.exponents.result import LyapunovExponent
 from ergodica.results import Result, result
 
 _LEAST_RESAMPLES = 8  # fewer leave the width of an interval uncertain by over a quarter
+_MOST_STRETCHES = 32  # more would be shorter, and less independent
+_LEAST_STRETCHES = 6  # they can be halved in 20 ways
+_LEAST_STEPS = 20  # in a stretch, beyond one past
 
 
 @result
@@ -141,10 +146,10 @@ def summarise_dynamics(
     exponents = find_exponents(density, exponent or lyapunov(density.data, **vars(run)))
     rates = [row for row in exponents.leading(order) if not math.isnan(row[0])]
 
-    values = _in_a_row(density, slowest.mixing_time)
+    values = _statistics(density, slowest)
     widths = np.full(len(values), np.nan)
     if resamples:
-        widths = half_widths(density, _statistics, resamples, generator, run)
+        widths = _half_widths(density, resamples, generator, run)
     ends = np.column_stack((values, values - widths, values + widths))
     information, entropy, log_time = ends
 
@@ -192,13 +197,43 @@ def check_resamples(resamples: int) -> None:
         whole_number("resamples", resamples, least=_LEAST_RESAMPLES)
 
 
-def _statistics(density: Density) -> FloatArray:
-    return _in_a_row(density, spectrum(density).mixing_time)
-
-
-def _in_a_row(density: Density, mixing_time: float) -> FloatArray:
-    log_time = math.log(mixing_time) if mixing_time else -math.inf
+def _statistics(density: Density, slowest: Spectrum) -> FloatArray:
+    """Return the mutual information, the entropy rate and the ln of the mixing time."""
+    log_time = math.log(slowest.mixing_time) if slowest.mixing_time else -math.inf
     return np.array([mutual_information(density), entropy_rate(density), log_time])
+
+
+def _half_widths(
+    density: Density, resamples: int, generator: np.random.Generator, run: Run
+) -> FloatArray:
+    """Return the half-widths of 95% intervals for those statistics; NaN where there is none.
+
+    The series is cut into stretches, and the model is refitted on random halves of them. Estimates
+    from halves scatter about as much as the whole estimate does about its mean. Stretches are
+    drawn without replacement, because repeated ones would pass for structure in held-out fits.
+    """
+    known = np.flatnonzero(~np.isnan(density.data))
+    shortest = (density.order + _LEAST_STEPS) * density.delay
+    count = min(_MOST_STRETCHES, len(known) // shortest) // 2 * 2
+    if count < _LEAST_STRETCHES:
+        raise TooShortError(f"intervals for this model need {_LEAST_STRETCHES * shortest:,} values")
+    cuts = known[np.arange(1, count) * len(known) // count]
+    halves = [np.sort(generator.permutation(count)[: count // 2]) for _ in range(resamples)]
+    shared = (density, np.split(density.data, cuts))
+    estimates = np.ma.masked_invalid(list(run.map(_on_half, shared, halves, "resampling")))
+    finite = estimates.count(axis=0)
+    freedom = 1 / (1 / np.maximum(finite - 1, 1) + 1 / (count - 1))
+    widths = stdtrit(freedom, 0.975) * estimates.std(axis=0, ddof=1).filled(np.nan)
+    return np.where(finite >= 0.75 * resamples, widths, np.nan)
+
+
+def _on_half(shared: tuple[Density, list[FloatArray]], half: IntArray) -> FloatArray:
+    density, stretches = shared
+    parts = []
+    for index in half:
+        parts += [stretches[index]] if index + 1 in half else [stretches[index], np.array([np.nan])]
+    refitted = refit(density, np.concatenate(parts))
+    return _statistics(refitted, spectrum(refitted))
 
 
 def _quantity(numbers: FloatArray, unit: str) -> Quantity:

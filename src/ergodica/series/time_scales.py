@@ -113,11 +113,6 @@ def correlation_window(lagged: "LaggedPairs") -> int:
     return min(2 * next(correlated, 1), longest)
 
 
-def is_flow(series: FloatArray) -> bool:
-    """Whether a standardised series moves as little a sample as a flow seen six times a turn."""
-    return mean_square_step(series) < 1
-
-
 def is_smooth(series: FloatArray) -> bool:
     """Whether a series keeps its direction: two steps go further than a random walk's would."""
     return mean_square_step(series[::2]) > 2 * _GATHERS_SPEED * mean_square_step(series)

@@ -39,7 +39,7 @@ class MarkovModel:
             Axis.of(training.values[:, 0]),
             min(HIGHEST_CHOSEN, training.memory or HIGHEST_CHOSEN),
         )
-        order = choose_order(axis, 1, highest, run).order
+        order = choose_order(axis, 1, highest, run)[0]
         laws = _of_order(training, axis, order, run)
         if laws and order > 1 and not runs_alone(laws[0].law, training):
             laws += _of_order(training, axis, order - 1, run)
@@ -50,8 +50,8 @@ def _of_order(training: Training, axis: Axis, order: int, run: Run) -> list[Scor
     times = np.intersect1d(vector_times(training.values, order + 1, 1) + order, training.times)
     if len(times) < vectors_needed(order + 1):
         return []
-    stack = fit_delay_vectors(axis, order, 1, times - order, run)
-    law = MarkovMixture.of([(stack, axis)], np.empty(0), 1)
-    twins = [MarkovMixture.of([(stack, axis)], np.empty(0), 1, f) for f in range(stack.fold_count)]
+    stack = fit_delay_vectors(axis, axis.vectors(order, 1, times - order), run)
+    law = MarkovMixture.of([stack], np.empty(0), 1)
+    twins = [MarkovMixture.of([stack], np.empty(0), 1, f) for f in range(stack.fold_count)]
     folds = stack.folds[np.searchsorted(times[:-1], np.arange(len(training.values)))]
     return [training.score(law, twins, folds)]

@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from ergodica.arrays import FloatArray
+from ergodica.arrays import FloatArray, IntArray
 from ergodica.series.bounds import ends_abruptly
 from ergodica.series.channel import Channel
 from ergodica.series.levels import Levels
 from ergodica.series.transforms import Warp, likeliest_warp
+from ergodica.series.values import vector_times
 
 _COARSE_STEPS = 24.5  # across the range
 
@@ -23,7 +24,7 @@ class Axis:
         step: The rounding step in standard units, or 0.
         levels: The distinct values, if they are few and much repeated.
         low: The least that any value can have been before rounding; `high` is the greatest.
-        walls: Whether the values end abruptly, at the low and at the high end.
+        bounded: Whether the values end abruptly, at the low and at the high end.
     """
 
     values: FloatArray
@@ -33,7 +34,7 @@ class Axis:
     levels: FloatArray | None
     low: float
     high: float
-    walls: tuple[bool, bool]
+    bounded: tuple[bool, bool]
     warp: Warp
 
     @classmethod
@@ -50,16 +51,21 @@ class Axis:
             values += widths * (np.random.default_rng(seed).random(len(values)) - 0.5)
             values = np.clip(values, low, high)
         warp = likeliest_warp(values, 0)
-        walls = (ends_abruptly(warp(ordered)), ends_abruptly(-warp(ordered[::-1])))
+        bounded = (ends_abruptly(warp(ordered)), ends_abruptly(-warp(ordered[::-1])))
         # A hair's breadth, so that rounding errors leave no value outside a bound.
         hair = 0 if step else max(1e-9 * (high - low), 4 * np.spacing(abs(centre)) / scale)
         distinct = np.unique(ordered) if levels.few else None
-        return cls(values, centre, scale, step, distinct, low - hair, high + hair, walls, warp)
+        return cls(values, centre, scale, step, distinct, low - hair, high + hair, bounded, warp)
 
     @property
     def coarse(self) -> bool:
         """Whether the rounding is so coarse that each level should be a cell."""
         return self.high - self.low < _COARSE_STEPS * self.step
+
+    def vectors(self, order: int, delay: int, times: IntArray | None = None) -> FloatArray:
+        """Return the (order + 1, n) delay vectors that start at some times; by default all."""
+        times = vector_times(self.values[:, None], order + 1, delay) if times is None else times
+        return self.values[times + delay * np.arange(order + 1)[:, None]]
 
     def standard(self, values: FloatArray) -> FloatArray:
         """Return values in standard units."""

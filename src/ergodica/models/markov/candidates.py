@@ -28,7 +28,6 @@ _MOST_FOLDS = 5
 STRETCHES_PER_FOLD = 4
 _MOST_EXPERTS = 32
 _SURPRISES = 8
-_MOST_SYMBOLS = 12  # levels, among which a few hundred values show most pairs
 _LEAST_SCALE = 1e-3  # standard deviations; finer than any grid
 _PRICE_OF_MIXING = 3.0  # nats of held-out likelihood, summed over the points
 
@@ -48,6 +47,7 @@ class Stack:
     """The candidates that earned a place.
 
     Attributes:
+        axis: That of the next value.
         points: (axes, n) what they were fitted to, the next value last.
         folds: The fold of each point.
         scored: The points that were scored.
@@ -55,6 +55,7 @@ class Stack:
     """
 
     entries: tuple[Entry, ...]
+    axis: Axis
     points: FloatArray
     folds: IntArray
     scored: IntArray
@@ -72,6 +73,12 @@ class Stack:
             self.entries,
             key=lambda one: sum(other.weight for other in self.entries if other.warps == one.warps),
         ).warps
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of normal noise as hard to predict as the warped next value."""
+        scores = self.scores - self.warps[-1].log_slope(self.points[-1, self.scored])
+        return float(np.exp(-scores.mean()) / np.sqrt(2 * np.pi * np.e))
 
 
 def fit_linear(points: FloatArray, floor: float, rng: np.random.Generator) -> dict[str, Law]:
@@ -156,7 +163,7 @@ def fit_stack(
     if axes > 1:
         first.append((fit_quadratic if quick else fit_regressions, most))
     add([(w, *family) for w in dict.fromkeys([plain, warps]) for family in first])
-    if series and axis.levels is not None and not _moves_gradually(points, axis.levels):
+    if series and axis.levels is not None:
         add([(plain, partial(fit_counts, axis.levels), n)])
     # With one past value, the regressions miss little that the small mixture would not notice.
     if axes != 2 or quick or simple_enough() is None:
@@ -173,14 +180,7 @@ def fit_stack(
         for weight, candidate in zip(weights, candidates, strict=True)
         if weight > 0
     )
-    return Stack(entries, points, folds, scored, np.log(weights @ table))
-
-
-def _moves_gradually(points: FloatArray, levels: FloatArray) -> bool:
-    """Whether a series passes through many levels in turn. Counts ignore their order, and leap."""
-    if len(levels) <= _MOST_SYMBOLS:
-        return False
-    return bool(np.mean((points[-1] - points[-2]) ** 2) < points[-1].var())
+    return Stack(entries, axis, points, folds, scored, np.log(weights @ table))
 
 
 def warp_rows(warps: Sequence[Warp], rows: FloatArray) -> FloatArray:

@@ -10,7 +10,6 @@ import numpy as np
 
 from ergodica.arrays import GOLDEN, FloatArray, IntArray
 from ergodica.models.law import Law, Shocks, WarpedNormals
-from ergodica.models.markov.axis import Axis
 from ergodica.models.markov.candidates import Stack
 from ergodica.models.markov.counts import Counts
 from ergodica.models.markov.experts import Experts
@@ -50,7 +49,7 @@ class MarkovMixture(Law):
 
     @staticmethod
     def of(
-        stacks: Sequence[tuple[Stack, Axis]],
+        stacks: Sequence[Stack],
         borders: FloatArray,
         delay: int,
         fold: int | None = None,
@@ -63,16 +62,16 @@ class MarkovMixture(Law):
         components = tuple(
             Component(
                 entry.weight / len(entry.laws),
-                entry.warps[-1].of_original(axis.centre, axis.scale),
+                entry.warps[-1].of_original(stack.axis.centre, stack.axis.scale),
                 cast(Regression | Experts | Counts, law),
                 (ends[index], ends[index + 1]),
             )
-            for index, (stack, axis) in enumerate(stacks)
+            for index, stack in enumerate(stacks)
             for entry in stack.entries
             for law in (entry.laws if fold is None else [entry.laws[fold]])
         )
-        order = len(stacks[0][0].warps) - 1
-        first, last = stacks[0][1], stacks[-1][1]
+        order = len(stacks[0].warps) - 1
+        first, last = stacks[0].axis, stacks[-1].axis
         span = first.centre + first.scale * first.low, last.centre + last.scale * last.high
         return MarkovMixture(
             f"Markov model of order {order}", order * delay, delay, components, span
