@@ -157,3 +157,9 @@ def test_too_many_cells_are_refused_before_they_are_filled(order, bins, digits):
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+def test_a_density_with_a_delay_runs_by_its_own_law():
+    x = eg.generate("lorenz", 900, rng=0)[:, 0]
+    run = eg.simulate(eg.invariant_density(x, order=2, delay=3, bins=20), 10_000, rng=0)
+    assert np.abs(run).max() < 1.5 * np.abs(x).max()

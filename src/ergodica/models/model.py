@@ -84,7 +84,11 @@ class Model(Result):
         counts = {len(self.labels), *(getattr(m, "channels", self.channels) for m in self.members)}
         if counts != {self.channels} or self.data.ndim == 0 or self.data.shape[1:] != columns:
             raise ValueError("the members, labels and data must have the same channels")
-        if np.isinf(self.data).any() or not 0 <= self.surprise < 1:
+        if (
+            not np.isfinite(self.data).any()
+            or np.isinf(self.data).any()
+            or not 0 <= self.surprise < 1
+        ):
             raise ValueError("the data must be finite, and the surprise a share")
         spans = (self.delay, *(member.memory for member in self.members))
         if not 0 < self.delay <= max(spans) <= len(self.data) + 2 * MAX_MEMORY:

@@ -38,14 +38,14 @@ def lasting_weights(model: Model) -> FloatArray:
         return model.weights
     holds = [weight and _trial(model, i) < LOST for i, weight in enumerate(model.weights)]
     if not any(holds):
-        return np.eye(len(holds))[_runner(model, list(range(len(holds))))]
+        return np.eye(1, len(holds), _runner(model, list(range(len(holds))))).ravel()
     weights = model.weights * holds
     return model.weights if np.array_equal(weights, model.weights) else weights / weights.sum()
 
 
 def _holds(model: Model, index: int, end: FloatArray, others: list[int]) -> bool:
     """Whether the end of a member's run is like the data, or no other member does better."""
-    gap = unlikeness(model.values, end)
+    gap = unlikeness(model.values[:: model.delay], end[:: model.delay])
     return gap < LOST or gap <= min(_trial(model, other) for other in others)
 
 

@@ -36,6 +36,8 @@ def run_of(
     """
     law, other = laws
     hands_over, reach = law.is_local and not other.is_local, max(law.reach, other.reach, 1)
+    # A law with a delay draws interleaved chains, which are no past for a law without one.
+    hands_over &= getattr(law, "delay", 1) == 1
     (first, second), past = generator.spawn(2), history[-reach:]
     shape = (1, 1, steps, history.shape[1])
     shocks, run, done = (
@@ -64,7 +66,8 @@ def trial(
     run = run_of(laws, past, supports, steps, np.random.default_rng(0))
     # Each time that a local law leaves the range, another must take some ten steps in its place.
     away = 10 * is_outside(supports, run).mean() * laws[0].is_local
-    return max(unlikeness(values, run[steps // 2 :]), float(away))
+    delay = getattr(laws[0], "delay", 1)  # it draws so many separate chains
+    return max(unlikeness(values[::delay], run[steps // 2 :: delay]), float(away))
 
 
 def runs_alone(law: Law, training: Training) -> bool:

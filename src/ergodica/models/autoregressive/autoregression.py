@@ -180,7 +180,7 @@ class Autoregression(Law):
     ) -> FloatArray:
         """Return continuations from each origin; see `Law`."""
         draws = np.empty(shocks.normals.shape)
-        start, work, _, sizes = self._observed(values, origins, draws.shape[2])
+        start, work, _, sizes = self._observed(values, origins, shocks.normals.shape[2])
         recorder = recorder_of(self.warps, supports)
         draw_paths(self._recursion, work, recorder, origins - start, shocks, sizes[0, 0], draws)
         return draws

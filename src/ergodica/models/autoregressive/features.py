@@ -91,23 +91,13 @@ class Features:
                 self.add_term(f"averages over {time}", 1, average)
 
     def add_season(self, column: int, period: int, memory: int | None) -> None:
-        """Offer the usual value at this phase, and those just before, which tell the anomaly.
-
-        A long season also gets averages over neighbouring phases: centred on the coming one, to
-        remove noise, and ending at the last one, to set against the series' own averages.
-        """
+        """Offer the usual value at this phase, and those just before, which tell the anomaly."""
         for gain in _SEASON_GAINS if memory is None else (1.0,):
             usual = column if gain == 1 else self.add_average(column, gain, period)
             group = f"season {period} at {gain}"
             for lag in season_lags(period).tolist():
                 if lag <= (memory or lag):
                     self.add_term(group, lag, usual, lag if gain == 1 and lag > 1 else -1)
-            for time in (4, 16):
-                if period >= 3 * time and memory is None:
-                    smooth = self.add_average(usual, 1 / time)
-                    self.add_term(group, period + 1, smooth)
-                    self.add_term(group, period - time, smooth)
-                    self.add_term(group, period - 2 * time + 2, self.add_average(smooth, 1 / time))
 
     def add_errors(self, channel: int, season: int) -> None:
         """Keep averages of the size of a channel's errors: recent ones, and those at this phase."""

@@ -37,7 +37,7 @@ _NOISY_PENALTY = 1e-2
 # readout was fitted the right way up, and others 0.4 or more.
 _ASYMMETRY = 0.15
 _CENTRE_REACH = 0.2  # standard deviations from the middle of the range
-_UNLIKE = 2 / 3  # the factor on the gain or the leak of a network that is averaged with another
+_AVERAGED = 3  # large networks; on chaotic flows, they forecast some 4% further than one
 
 
 def fit_networks(probes: Probes, probe: Probe, units: int, run: Run) -> list[Scored]:
@@ -78,11 +78,11 @@ def _fit(count: int, start: tuple[list[Base], Readout, int, bool]) -> Network:
     """
     bases, smaller, size, search = start
     size, training = min(size, count // ROWS_PER_UNIT), bases[0].design.training
-    # Where errors are mostly measurement noise, the units do better if they take in only a share.
-    feedbacks = (_FEEDBACK, 1.0)[: 1 + search] if smaller.setting.leak else (1.0,)
+    # With ample data errors are mostly measurement noise, and the units take in only a share.
+    feedback = _FEEDBACK if smaller.setting.leak and not search else 1.0
     for seed, base in enumerate(bases):
         readout = base.fit(smaller.setting, size, _MOST_ROWS, smaller.penalty, seed, search=search)
-        best = min((base.scored(readout, each) for each in feedbacks), key=lambda n: n.scored.loss)
+        best = base.scored(readout, feedback)
         if base is bases[-1] or runs_alone(best.scored.law, training):
             break
     return best
@@ -93,24 +93,12 @@ def _averaged(network: Network, ample: bool, run: Run) -> Scored:
     if ample and readout.setting.leak:
         penalty *= min(penalty / _NOISY_PENALTY, 1)
     fits = [(readout.reservoirs, base.solve(readout.sums, penalty))]
-    shared = base, readout.reservoirs.leaks.shape[1], penalty
-    return network.averaged(
-        [*fits, *run.map(_twin, shared, list(enumerate(_twins(readout.setting), 1)), "fitting")]
-    )
+    shared = base, readout.setting, readout.reservoirs.leaks.shape[1], penalty
+    return network.averaged([*fits, *run.map(_twin, shared, range(1, _AVERAGED), "fitting")])
 
 
-def _twins(setting: Setting) -> list[Setting]:
-    """Return two more kinds to average with one. Unlike errors cancel better than like ones."""
-    if setting.leak is None:
-        return [setting, setting]
-    softer, slower = _UNLIKE * setting.gain, _UNLIKE * setting.leak
-    return [replace(setting, gain=softer), replace(setting, leak=slower)]
-
-
-def _twin(
-    shared: tuple[Base, int, float], twin: tuple[int, Setting]
-) -> tuple[Reservoirs, FloatArray]:
-    (base, size, penalty), (seed, setting) = shared, twin
+def _twin(shared: tuple[Base, Setting, int, float], seed: int) -> tuple[Reservoirs, FloatArray]:
+    base, setting, size, penalty = shared
     return base.fit_all(setting, size, _MOST_ROWS, penalty, seed)
 
 

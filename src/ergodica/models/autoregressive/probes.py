@@ -1,6 +1,5 @@
 """How nonlinear a series is, by small networks of several kinds. Every candidate may ask."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,6 @@ _MOST_INPUTS = 24
 # Gains in nats a value over the linear terms alone: for a kind of network to be a candidate; to be
 # worth growing; and to leave the long linear terms nothing to add.
 _LEAST_GAIN, WORTH_GROWING, _DECISIVE = 0.005, 0.1, 0.5
-_LUCK = 0.03  # between two probes of one kind
 _FIRST_PENALTY = 1e-3
 
 
@@ -76,7 +74,7 @@ def run_probes(training: Training, run: Run) -> Probes:
         own = [fit for fit in fits if bool(fit.setting.leak) == recurrent]
         if not own or (gain := linear - own[0].error) < _LEAST_GAIN:
             return None
-        return Probe(_with_mean_leak(own) if recurrent else own[0], gain)
+        return Probe(own[0], gain)
 
     recurrent, memoryless = best(True), best(False)
     leader = recurrent if fits[0].setting.leak or training.channels[0].is_flow else None
@@ -101,11 +99,3 @@ def _settings(decay: int, memory: int | None) -> list[Setting]:
 def _probe(base: Base, setting: Setting) -> Readout:
     size = min(PROBE_UNITS, len(base.design.training.times) // ROWS_PER_UNIT)
     return base.fit(setting, size, PROBE_ROWS, _FIRST_PENALTY)
-
-
-def _with_mean_leak(ranked: list[Readout]) -> Readout:
-    """Return the first of some probes, its leak averaged over those nearly as good."""
-    weights = np.exp([(ranked[0].error - fit.error) / _LUCK for fit in ranked])
-    leak = np.exp(np.average(np.log([fit.setting.leak or 1 for fit in ranked]), weights=weights))
-    # A probe is judged one step ahead. Further on, a somewhat longer memory does better.
-    return replace(ranked[0], setting=replace(ranked[0].setting, leak=round(0.8 * float(leak), 4)))
