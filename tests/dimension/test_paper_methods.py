@@ -46,15 +46,15 @@ def test_the_mixture_has_the_moments_of_each_rank_of_neighbour():
 
     distances, first, second = pair_distances(series, dim=2, theiler=3)
     nearest = np.log([np.sort(distances[(first == t) | (second == t)])[:20] for t in times])
-    np.testing.assert_allclose(mixture.means[:20], nearest.mean(axis=0), atol=1e-6)
-    np.testing.assert_allclose(mixture.spreads[:20], nearest.std(axis=0), atol=1e-6)
+    np.testing.assert_allclose(mixture.means[:20, 0], nearest.mean(axis=0), atol=1e-6)
+    np.testing.assert_allclose(mixture.scales[:20, 0], nearest.std(axis=0), atol=1e-6)
     assert mixture.weights.sum() == pytest.approx(1)
 
 
 def test_the_mixture_follows_the_correlation_sum():
     points = np.random.default_rng(0).random((1500, 2))
     cloud, radii = cloud_with(RADII, points), np.geomspace(0.02, 1, 8)
-    model = neighbour_mixture(cloud, cloud.times(), references=1500).share_below(np.log(radii))
+    model = neighbour_mixture(cloud, cloud.times(), references=1500).below(np.log(radii))
     counts, pairs = count_pairs(points, radii)
     np.testing.assert_allclose(model, counts / pairs, rtol=0.08)
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ergodica as eg
-from ergodica.density.predictive import AfterPasts
+from ergodica.density.predictive import AfterPasts, Predictor
 from tests.exact_densities import (
     autoregression,
     from_mass,
@@ -40,7 +40,7 @@ def test_the_conditional_density_integrates_to_one_after_any_past(seed, order, r
     masses = eg.conditional_density(density, past, at=middles) * np.diff(knots)
     assert masses.min() > 0
     assert masses.sum() == pytest.approx(1, abs=1e-3)
-    below = AfterPasts(density, np.tile(past, (len(middles), 1))).cdf(knots[1:])
+    below = AfterPasts(Predictor(density), np.tile(past, (len(middles), 1))).cdf(knots[1:])
     assert below == pytest.approx(np.cumsum(masses), abs=1e-3)
 
 

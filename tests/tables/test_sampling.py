@@ -86,3 +86,10 @@ def test_a_few_odd_steps_leave_the_interval_and_the_gaps_exact():
 def test_stamps_that_seldom_slip_a_tick_give_their_mean(interval, digits):
     series = series_of(wave(np.arange(5000)), np.round(interval * np.arange(5000), digits))
     assert series.sample_interval == pytest.approx(interval, rel=3e-4)
+
+
+def test_the_interval_is_found_when_most_rows_are_lost():
+    times = np.flatnonzero(np.random.default_rng(0).random(2000) < 0.35).astype(float)
+    series = Series.of(pd.DataFrame({"time": times, "x": wave(times)}))
+    assert series.sample_interval == 1
+    assert len(series.values) == np.ptp(times) + 1

@@ -1,8 +1,7 @@
 """The Markov chain that a density induces on its cells."""
 
-from collections.abc import Callable
-from functools import cached_property, wraps
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,8 +12,6 @@ from ergodica.density.invariance import communicating_classes
 from ergodica.density.result import Density
 from ergodica.errors import InputError
 from ergodica.neighbours.nearest import NeighbourIndex
-
-T = TypeVar("T")
 
 # A class of states with less than this share of the largest one's mass is a stray.
 _STRAY_SHARE = 0.05
@@ -97,7 +94,7 @@ class Chain:
     def reached(self) -> FloatArray:
         """The probability of each move, or an earlier one from the same state."""
         totals = np.cumsum(self.chances)
-        return totals - (totals - self.chances)[self.starts[self.sources]]
+        return np.asarray(totals - (totals - self.chances)[self.starts[self.sources]])
 
     @cached_property
     def matrix(self) -> Any:
@@ -181,34 +178,20 @@ class Chain:
         return states
 
 
-def once_per_density(build: Callable[[Density], T]) -> Callable[[Density], T]:
-    """Keep what is built from a density for as long as that density lives."""
-    built: WeakKeyDictionary[Density, T] = WeakKeyDictionary()
-
-    @wraps(build)
-    def kept(density: Density) -> T:
-        if as_density(density) not in built:
-            built[density] = build(density)
-        return built[density]
-
-    return kept
+_CHAINS: WeakKeyDictionary[Density, Chain] = WeakKeyDictionary()
 
 
-@once_per_density
 def chain_of(density: Density) -> Chain:
-    """Return a density's chain."""
+    """Return a density's chain, which is kept for as long as that density lives."""
+    if not isinstance(density, Density):
+        raise InputError(
+            f"expected a Density, as invariant_density returns, not {type(density).__name__}"
+        )
     if density.order == 0:
         raise InputError(
             "a density of state vectors says where the system is, not where it goes next; "
             "estimate the density of one column"
         )
-    return Chain(density)
-
-
-def as_density(density: object) -> Density:
-    """Refuse anything but a density, such as the series itself."""
-    if not isinstance(density, Density):
-        raise InputError(
-            f"expected a Density, as invariant_density returns, not {type(density).__name__}"
-        )
-    return density
+    if density not in _CHAINS:
+        _CHAINS[density] = Chain(density)
+    return _CHAINS[density]

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from ergodica.arrays import FloatArray, ravel
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
-from ergodica.density.fitting import blur, natural_grid
-from ergodica.density.grid import most_bins
+from ergodica.density.grid import blur, most_bins, natural_grid
 from ergodica.density.joint import NOTABLE_SHARE
 from ergodica.density.methods import Estimate, by_default_method, by_tomography, of_states
 from ergodica.density.regimes import find_regimes

@@ -1,5 +1,6 @@
 """The cells along one axis: their bounds, their number and their widths."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +11,12 @@ from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.checks import MAX_CELLS
 from ergodica.density.cells import MOST_OCCUPIED, SLIVER
 from ergodica.models.markov.axis import Axis
+from ergodica.models.markov.candidates import Stack, warp_rows
 from ergodica.series.transforms import Warp
 
 MOST_AXES = 8
 # Three cells to a standard deviation add 1% to the variance. In a plane, more are cheap.
-CELLS_PER_NOISE, _CELLS_PER_NOISE_IN_A_PLANE = 3, 10
+_CELLS_PER_NOISE, _CELLS_PER_NOISE_IN_A_PLANE = 3, 10
 _AFFORDABLE_CELLS = 200_000  # about a third of a second's work
 _CELLS_PER_STATE = 15  # that cost as much time as a state's own law
 _MARGIN = 3.0  # noise standard deviations
@@ -69,24 +71,29 @@ def most_bins(axes: int) -> int:
     return min(1024 if axes <= 2 else 256, int(cells ** (1 / axes)))
 
 
-def default_bounds(axis: Axis, warp: Warp, noise: float) -> tuple[float, float]:
+def _default_bounds(axis: Axis, warp: Warp, noise: float) -> FloatArray:
     """Return bounds with room beyond the range seen, given the noise level of warped values."""
     seen = np.array([axis.low, axis.high])
     ends = warp(seen)
     margin = max(_MARGIN * noise, _LEAST_MARGIN * float(ends[1] - ends[0]))
     wanted = warp.inverse(ends + np.array([-margin, margin]))
     span = axis.high - axis.low
-    low, high = np.where(axis.bounded, seen, np.clip(wanted, axis.low - span, axis.high + span))
-    return float(low), float(high)
+    return np.where(axis.bounded, seen, np.clip(wanted, axis.low - span, axis.high + span))
 
 
-def wanted_bins(noise: float, axes: int) -> int:
-    """Return how many equal cells resolve noise, whose level is in widths of the whole grid."""
-    per_noise = _CELLS_PER_NOISE_IN_A_PLANE if axes <= 2 else CELLS_PER_NOISE
-    return int(min(max(1 / noise, _NORMAL_WIDTH) * per_noise, most_bins(axes)))
+def default_bins(stack: Stack, axes: int) -> int:
+    """Return how many cells resolve a stack's noise, in a density with so many axes."""
+    warp = stack.warps[-1]
+    span = float(np.ptp(warp(_default_bounds(stack.axis, warp, stack.noise))))
+    per_noise = _CELLS_PER_NOISE_IN_A_PLANE if axes <= 2 else _CELLS_PER_NOISE
+    wanted = int(min(max(span / stack.noise, _NORMAL_WIDTH) * per_noise, most_bins(axes)))
+    if len(stack.points) < 3:
+        return min(wanted, int(16 * np.sqrt(stack.points.shape[1])))
+    pasts = warp_rows(stack.warps[:-1], stack.points[:-1, stack.scored])
+    return _affordable_bins(pasts / span, stack.noise / span, wanted)
 
 
-def affordable_bins(pasts: FloatArray, noise: float, bins: int) -> int:
+def _affordable_bins(pasts: FloatArray, noise: float, bins: int) -> int:
     """Return the most bins, up to `bins`, at which the occupied cells stay few enough to visit.
 
     The (order, n) pasts and the noise are in widths of the whole grid. The pasts are taken to fill
@@ -105,26 +112,36 @@ def affordable_bins(pasts: FloatArray, noise: float, bins: int) -> int:
     return int(ladder[cells < _AFFORDABLE_CELLS].max(initial=min(bins, _FEWEST_BINS)))
 
 
-def spaced_grid(axis: Axis, warp: Warp, bounds: tuple[float, float], bins: int) -> Grid:
-    """Return `bins` cells that are equal in the warped value."""
-    low, high = warp(np.array(bounds))
+def spaced_grid(axis: Axis, warp: Warp, noise: float, bins: int) -> Grid:
+    """Return `bins` cells that are equal in the warped value, with room for its noise."""
+    bounds = _default_bounds(axis, warp, noise)
+    low, high = warp(bounds)
     edges = warp.inverse(np.linspace(low, high, bins + 1))
     edges[[0, -1]] = bounds
     return Grid(edges, axis.bounded, axis.step)
 
 
-def whole_level_grid(axis: Axis, warp: Warp, bounds: tuple[float, float], bins: int) -> Grid:
-    """Return at most `bins` cells, like `spaced_grid`, but each holds whole rounding levels."""
-    if axis.step * bins < SLIVER * (bounds[1] - bounds[0]):
-        return spaced_grid(axis, warp, bounds, bins)
-    first, last = np.rint((np.array(bounds) - axis.low) / axis.step)
-    if warp.width is None:
-        width = np.ceil((last - first) / bins)
-        levels = np.arange(first, last + width, width)
-    else:
-        places = (spaced_grid(axis, warp, bounds, bins).edges - axis.low) / axis.step
-        levels = np.unique(np.rint(places))
+def natural_grid(stack: Stack, most: int) -> Grid:
+    """Return the default cells of a series, up to so many. Each holds whole rounding levels."""
+    axis, warp = stack.axis, stack.warps[-1]
+    bins = most if axis.coarse else min(default_bins(stack, len(stack.points)), most)
+    spaced = spaced_grid(axis, warp, stack.noise, bins)
+    if axis.step * bins < SLIVER * np.ptp(spaced.edges):
+        return spaced
+    levels = np.unique(np.rint((spaced.edges - axis.low) / axis.step))
+    if axis.coarse or warp.width is None:
+        width = np.ceil(np.ptp(levels) / bins)
+        levels = np.arange(levels[0], levels[-1] + width, width)
     return Grid(axis.low + axis.step * levels, axis.bounded, axis.step)
+
+
+def blur(stack: Stack, grid: Grid) -> float:
+    """Return the nats a value that cells cost, where they do not resolve the noise."""
+    width = float(np.median(np.diff(stack.warps[-1](grid.edges))))
+    # Each value is rounded, and chaos magnifies its error to about the width of a cell.
+    excess = max((width / stack.noise) ** 2 - _CELLS_PER_NOISE**-2, 0)
+    # Cells that are single rounding levels lose nothing.
+    return 0.0 if grid.cells_per_step > 0.5 else math.log1p(len(stack.points) * excess) / 2
 
 
 def working_grid(axis: Axis, stated: FloatArray, natural: Grid, axes: int) -> Grid:

@@ -9,8 +9,15 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.compute.blocks import Run
 from ergodica.density.cells import Masses
-from ergodica.density.fitting import blur, bounds_of, default_bins, natural_grid, report
-from ergodica.density.grid import Grid, default_bounds, most_bins, spaced_grid, working_grid
+from ergodica.density.grid import (
+    Grid,
+    blur,
+    default_bins,
+    most_bins,
+    natural_grid,
+    spaced_grid,
+    working_grid,
+)
 from ergodica.density.invariance import balance, closed_classes
 from ergodica.density.joint import chain_masses, product_masses
 from ergodica.density.regimes import NO_RETURN
@@ -18,7 +25,7 @@ from ergodica.density.request import Request
 from ergodica.density.tomography.reconstruction import Tomography, reconstruct
 from ergodica.errors import InputError
 from ergodica.models.markov.axis import Axis
-from ergodica.models.markov.candidates import fit_stack
+from ergodica.models.markov.candidates import Stack, fit_stack
 from ergodica.models.markov.mixture import MarkovMixture
 from ergodica.models.markov.order import HIGHEST_CHOSEN, fit_delay_vectors
 from ergodica.series.transforms import PLAIN
@@ -29,6 +36,14 @@ _LEAST_RECURRENT = 0.5  # of the data
 _TOMOGRAPHY_MARGIN = 0.04  # stands for the noise level, as a share of the range
 _PROGRAM_CELLS = 2500  # the paper's 50 × 50
 _KL_BINS, _KL_CELLS = 96, 600_000  # in a plane, and in all
+_KINDS = {
+    "linear": "linear autoregression",
+    "regression": "nonlinear regression",
+    "two branches": "two-valued regression",
+    "flat experts": "Gaussian mixture",
+    "curved experts": "mixture of quadratic regressions",
+    "counts": "transition counts",
+}
 
 
 @dataclass(frozen=True)
@@ -87,7 +102,7 @@ def by_default_method(
             f"At order {order} the cells are too coarse for the model, so the chain on them is "
             "noisier than the data. Forecasts, runs and scores come from the model itself.",
         )
-    return Estimate(joined, report(fits[largest], filled[largest].steps), classes, mixture, notes)
+    return Estimate(joined, _report(fits[largest], filled[largest].steps), classes, mixture, notes)
 
 
 def by_tomography(
@@ -129,7 +144,7 @@ def of_states(axes: Sequence[Axis], request: Request, run: Run) -> Estimate:
         for k, axis in enumerate(axes)
     ]
     bins = max(default_bins(fit, len(axes)) for fit in fits)
-    grids = [spaced_grid(fit.axis, fit.warps[-1], bounds_of(fit), bins) for fit in fits]
+    grids = [spaced_grid(fit.axis, fit.warps[-1], fit.noise, bins) for fit in fits]
     stated = []
     if request.equal_cells:
         for k, axis in enumerate(axes):
@@ -138,7 +153,7 @@ def of_states(axes: Sequence[Axis], request: Request, run: Run) -> Estimate:
     cells, weights, steps, notes = product_masses(fits, grids, run)
     edges = [axis.original(grid.edges) for axis, grid in zip(axes, grids, strict=True)]
     masses = Masses(edges, cells[weights > 0], weights[weights > 0])
-    settings = report(fits[-1], steps)
+    settings = _report(fits[-1], steps)
     return Estimate(masses.regridded(stated) if stated else masses, settings, notes=notes)
 
 
@@ -159,9 +174,7 @@ def _tomography_edges(
     grids = []
     for part in parts:
         noise = _TOMOGRAPHY_MARGIN * float(np.ptp(warp(np.array([part.low, part.high]))))
-        grids.append(
-            part.original(spaced_grid(part, warp, default_bounds(part, warp, noise), bins).edges)
-        )
+        grids.append(part.original(spaced_grid(part, warp, noise, bins).edges))
     if equal:
         return _stated_edges(request, column, np.array([grids[0][0], grids[-1][-1]]), bins)
     return grids[0]
@@ -195,3 +208,25 @@ def _recurrent(
             raise InputError(NO_RETURN)
         weights = balance(cells, weights * real[labels], bins)
     return cells[weights > 0], weights[weights > 0] / weights.sum(), max(int(real.sum()), 1)
+
+
+def _report(stack: Stack, steps: int) -> dict[str, Any]:
+    """Return the weights, the held-out score and the refining steps, as plain values."""
+    weights: dict[str, float] = {}
+    for member in sorted(stack.entries, key=lambda member: -member.weight):
+        name = member.name + (" (warped)" if member.warps[-1] != PLAIN else "")
+        weights[name] = weights.get(name, 0.0) + member.weight
+    shares = [f"{_in_words(name)} ({w:.0%})" for name, w in weights.items()]
+    chosen = f"Models chosen by how well they predict held-out data: {', '.join(shares)}."
+    return {
+        "weights": weights,
+        "held_out_score": float(stack.scores.mean() - np.log(stack.axis.scale)),
+        "tomography_steps": steps,
+        "description": chosen + " Tomographic refinement then improved on them." * (steps > 0),
+    }
+
+
+def _in_words(name: str) -> str:
+    kind, _, noise = name.removesuffix(" (warped)").partition(", ")
+    scale = " of transformed values" * name.endswith("(warped)")
+    return _KINDS[kind] + scale + f" with {noise}" * bool(noise)

@@ -20,7 +20,7 @@ from scipy.special import expit
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blas import serial_blas
-from ergodica.density.chain import chain_of, once_per_density
+from ergodica.density.chain import chain_of
 from ergodica.density.result import Density
 from ergodica.neighbours.nearest import NeighbourIndex
 
@@ -94,7 +94,8 @@ class Predictor:
             student, sharp = _student_pdf, (own[row] == rows.col) / widths
         blurred = student(offsets, np.hypot(widths, distance[row]))
         entries = rows.data * ((1 - fallback)[row] * sharp + (fallback - linear)[row] * blurred)
-        return np.bincount(row, entries, len(values)) + linear * student(values - centre, scale)
+        by_cells = np.bincount(row, entries, len(values))
+        return np.asarray(by_cells + linear * student(values - centre, scale))
 
     def _surrounding(self, pasts: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
         """Return (past, state, weight) triples whose weights interpolate the pasts' density."""
@@ -130,49 +131,26 @@ class Predictor:
         return NeighbourIndex.of(self.chain.centres[self.chain.pasts])
 
 
-_predictor_of = once_per_density(Predictor)
-
-
 class AfterPasts(NamedTuple):
     """The `Distribution` of the values after (n, order) pasts, in the data's units."""
 
-    density: Density
+    predictor: Predictor
     pasts: FloatArray
 
     def pdf(self, values: FloatArray) -> FloatArray:
         """Return each law's density at its own value."""
-        return self._in_blocks(values, cumulative=False) / chain_of(self.density).unit
+        return self._in_blocks(values, cumulative=False) / self.predictor.chain.unit
 
     def cdf(self, values: FloatArray) -> FloatArray:
         """Return each law's probability below its own value."""
         return self._in_blocks(values, cumulative=True)
 
     def _in_blocks(self, values: FloatArray, *, cumulative: bool) -> FloatArray:
-        chain, evaluate = chain_of(self.density), _predictor_of(self.density).evaluate
+        chain, evaluate = self.predictor.chain, self.predictor.evaluate
         size = max(1, _ENTRIES_PER_BLOCK // (chain.bins + 2 ** min(chain.order, 16)))
         cuts = range(size, len(values), size)
         pasts, nexts = (np.split(chain.scaled(each), cuts) for each in (self.pasts, values))
         return np.concatenate(list(map(partial(evaluate, cumulative=cumulative), pasts, nexts)))
-
-
-def first_step(density: Density, past: FloatArray) -> tuple[FloatArray, IntArray]:
-    """Return how the chain is entered from a past of real values.
-
-    Returns:
-        The probability of each cell for the next value, and the state to which it leads. The
-        outermost occupied cells take what falls beyond them.
-    """
-    chain, occupied = chain_of(density), np.flatnonzero(density.marginal())
-    below = AfterPasts(density, np.tile(past, (chain.bins + 1, 1))).cdf(density.edges)
-    below[: occupied[0] + 1], below[occupied[-1] + 1 :] = 0, 1
-    mass = np.maximum(np.diff(below), 0) * (density.marginal() > 0)
-    cells = np.searchsorted(density.edges[1:-1], past, side="right")
-    pasts = np.column_stack((np.tile(cells[1:], (chain.bins, 1)), np.arange(chain.bins)))
-    entered, (present,) = chain.enter(pasts), chain.enter(cells[None])
-    for states in chain.closed_classes:  # a run never leaves its own
-        if present in states and (staying := mass * np.isin(entered, states)).any():
-            mass = staying
-    return mass / mass.sum(), entered
 
 
 def _student_pdf(offsets: FloatArray, scale: FloatArray) -> FloatArray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
@@ -9,7 +10,7 @@ from scipy.special import ndtr
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.kernels import lean_kernel
 from ergodica.density.chain import chain_of
-from ergodica.density.predictive import AfterPasts, first_step
+from ergodica.density.predictive import AfterPasts, Predictor
 from ergodica.density.result import Density
 from ergodica.models.law import Law, Shocks
 from ergodica.models.markov.paths import delayed_pasts, interleaved
@@ -29,10 +30,15 @@ class CellChain(Law):
     def __post_init__(self) -> None:
         object.__setattr__(self, "memory", self.density.order * self.density.delay)
 
+    @cached_property
+    def predictor(self) -> Predictor:
+        """What gives the law of the next value after any past."""
+        return Predictor(self.density)
+
     def predict(self, values: FloatArray, times: IntArray) -> list[AfterPasts]:
         """Return the law at each time; see `Law`."""
         pasts = delayed_pasts(values, times, self.density.order, self.density.delay)
-        return [AfterPasts(self.density, pasts.T)]
+        return [AfterPasts(self.predictor, pasts.T)]
 
     def draw(
         self, values: FloatArray, origins: IntArray, shocks: Shocks, supports: Sequence[Support]
@@ -47,25 +53,45 @@ class CellChain(Law):
         next_time = np.array([len(values) + density.delay - 1])
         past = delayed_pasts(values, next_time, density.order, density.delay)[:, 0]
         mass = np.empty((steps, chain.bins))
-        mass[0], entered = first_step(density, past)
+        mass[0], entered = self._first_step(past)
         state_mass = np.bincount(entered, mass[0], len(chain.pasts))
         for step in range(1, steps):
             mass[step], state_mass = state_mass @ chain.draws, state_mass @ chain.matrix
         return mass
 
+    def _first_step(self, past: FloatArray) -> tuple[FloatArray, IntArray]:
+        """Return how the chain is entered from a past of real values.
+
+        Returns:
+            The probability of each cell for the next value, and the state to which it leads. The
+            outermost occupied cells take what falls beyond them.
+        """
+        density = self.density
+        chain, occupied = chain_of(density), np.flatnonzero(density.marginal())
+        below = AfterPasts(self.predictor, np.tile(past, (chain.bins + 1, 1))).cdf(density.edges)
+        below[: occupied[0] + 1], below[occupied[-1] + 1 :] = 0, 1
+        mass = np.maximum(np.diff(below), 0) * (density.marginal() > 0)
+        cells = np.searchsorted(density.edges[1:-1], past, side="right")
+        pasts = np.column_stack((np.tile(cells[1:], (chain.bins, 1)), np.arange(chain.bins)))
+        entered, (present,) = chain.enter(pasts), chain.enter(cells[None])
+        for states in chain.closed_classes:  # a run never leaves its own
+            if present in states and (staying := mass * np.isin(entered, states)).any():
+                mass = staying
+        return mass / mass.sum(), entered
+
     def _chains(self, pasts: FloatArray, shocks: Shocks) -> FloatArray:
-        density, edges = self.density, self.density.edges
+        edges = self.density.edges
         draws, states = np.empty(shocks.uniforms.shape), np.empty(pasts.shape[1], np.int64)
         distinct, which = np.unique(pasts.T, axis=0, return_inverse=True)
         for index, past in enumerate(distinct):
-            (mass, entered), own = first_step(density, past), which.ravel() == index
+            (mass, entered), own = self._first_step(past), which.ravel() == index
             below, shares = np.append(0, mass.cumsum()), ndtr(shocks.normals[0, own])
             levels = shares * below[-1]
             cells = np.searchsorted(below, np.maximum(levels, 1e-300)) - 1
             within = (levels - below[cells]) / mass[cells]
             draws[0, own] = edges[cells] + within * np.diff(edges)[cells]
             states[own] = entered[cells]
-        chain, uniforms = chain_of(density), np.ascontiguousarray(shocks.uniforms[1:])
+        chain, uniforms = chain_of(self.density), np.ascontiguousarray(shocks.uniforms[1:])
         moves = np.empty(uniforms.shape, np.int64)
         _walk(chain.starts, chain.reached, chain.successors, states, uniforms, moves)
         cells = chain.targets[moves]

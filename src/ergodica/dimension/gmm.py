@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtr
 
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.checks import real_number, whole_number
 from ergodica.dimension.line import MOST_SHARE, clean_radii, least_squares_slope
 from ergodica.dimension.method import Cloud, Fit
+from ergodica.models.normals import Normals
 from ergodica.neighbours.sampling import sample_shells
 
 _RANKS = 400  # log-spaced; each stands for the ranks around it, whose distances hardly differ
@@ -20,19 +20,6 @@ _LEAST_BINS = 5
 _LEAST_FIRST_BIN = 50
 _PAIRS_IN_SECOND_PASS = 50_000
 _DISTANCES_PER_BLOCK = 1_000_000
-
-
-class Mixture(NamedTuple):
-    """A model of the pair distances: a log-normal law for each rank of neighbour."""
-
-    means: FloatArray
-    spreads: FloatArray
-    weights: FloatArray
-
-    def share_below(self, logs: FloatArray) -> FloatArray:
-        """Return the model's C(r) at each ln r."""
-        shares: FloatArray = ndtr((logs[:, None] - self.means) / self.spreads) @ self.weights
-        return shares
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,15 +78,15 @@ class GMM:
         slope = float(np.polyfit(np.log(edges), np.log(counts), 1)[0])
         return Fit(slope, line.error, region) if line else None
 
-    def _edges(self, mixture: Mixture, first_share: float, low: float, high: float) -> FloatArray:
+    def _edges(self, mixture: Normals, first_share: float, low: float, high: float) -> FloatArray:
         """Return the bins' right edges, from the first to where the model is steepest."""
-        reach = 6 * mixture.spreads
+        reach = 6 * mixture.scales
         start = max(math.log(low), (mixture.means - reach).min())
         stop = min(math.log(high), (mixture.means + reach).max())
         if start >= stop:
             return np.empty(0)
         logs = np.linspace(start, stop, 2000)
-        model = np.log(mixture.share_below(logs))
+        model = np.log(mixture.below(logs))
         targets = np.arange(
             max(math.log(first_share), model[0]),
             min(math.log(MOST_SHARE), model[-1]),
@@ -113,15 +100,7 @@ class GMM:
         return np.unique(np.exp(edges))
 
 
-class _Search(NamedTuple):
-    series: FloatArray
-    times: IntArray
-    lags: range
-    theiler: int
-    ranks: IntArray
-
-
-def neighbour_mixture(cloud: Cloud, times: IntArray, references: int) -> Mixture:
+def neighbour_mixture(cloud: Cloud, times: IntArray, references: int) -> Normals:
     """Fit a log-normal law to the distance of each rank of neighbour outside the Theiler window."""
     chosen = np.unique(times[np.arange(references) * len(times) // references])
     before = np.searchsorted(times, chosen - cloud.theiler)
@@ -132,25 +111,28 @@ def neighbour_mixture(cloud: Cloud, times: IntArray, references: int) -> Mixture
     chosen, neighbours = chosen[served], partners[served].min()
     bounds = np.unique(np.geomspace(1, neighbours + 1, _RANKS).round().astype(np.int64)) - 1
     lags = range(0, cloud.dim * cloud.delay, cloud.delay)
-    search = _Search(cloud.series, times, lags, cloud.theiler, (bounds[:-1] + bounds[1:]) // 2)
+    search = cloud.series, times, lags, cloud.theiler, (bounds[:-1] + bounds[1:]) // 2
     blocks = np.array_split(
         chosen, min(len(chosen) * len(times) // _DISTANCES_PER_BLOCK + 1, len(chosen))
     )
     ranked = np.concatenate(list(cloud.run.map(_ranked_distances, search, blocks, "neighbours")))
     logs = np.log(np.maximum(ranked, max(cloud.step / 2, cloud.distances.radii[0])))
     spreads = np.maximum(logs.std(axis=0), _LEAST_SPREAD)
-    return Mixture(logs.mean(axis=0), spreads, np.diff(bounds) / neighbours)
+    return Normals(*np.array([np.diff(bounds) / neighbours, logs.mean(axis=0), spreads])[..., None])
 
 
-def _ranked_distances(search: _Search, references: IntArray) -> FloatArray:
-    series, starts = search.series, len(search.series) - search.lags[-1]
-    ranked = np.empty((len(references), len(search.ranks)))
+def _ranked_distances(
+    search: tuple[FloatArray, IntArray, range, int, IntArray], references: IntArray
+) -> FloatArray:
+    series, times, lags, theiler, ranks = search
+    starts = len(series) - lags[-1]
+    ranked = np.empty((len(references), len(ranks)))
     for row, time in enumerate(references):
         squares = np.zeros(starts)
-        for lag in search.lags:
+        for lag in lags:
             for column in series.T:
                 squares += np.square(column[lag : lag + starts] - column[time + lag])
-        squares[max(time - search.theiler, 0) : time + search.theiler + 1] = np.inf
+        squares[max(time - theiler, 0) : time + theiler + 1] = np.inf
         # Single precision sorts twice as fast, and is ample for a model.
-        ranked[row] = np.sort(squares[search.times].astype(np.float32))[search.ranks]
+        ranked[row] = np.sort(squares[times].astype(np.float32))[ranks]
     return np.sqrt(ranked)

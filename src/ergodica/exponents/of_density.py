@@ -7,7 +7,7 @@ import numpy as np
 
 from ergodica.arrays import FloatArray
 from ergodica.compute.blas import serial_blas
-from ergodica.density.chain import as_density, chain_of
+from ergodica.density.chain import chain_of
 from ergodica.density.result import Density
 from ergodica.exponents.law import NOISELESS, PLAINLY_NOISY, FittedLaw, Laws
 from ergodica.exponents.lyapunov import lyapunov
@@ -71,7 +71,7 @@ def lyapunov_exponents(density: Density) -> FloatArray:
 
 def find_exponents(density: Density, found: LyapunovExponent) -> Exponents:
     """Return a density's exponents, given the verdict on its series."""
-    chosen = bool(as_density(density).settings.get("order_scores"))
+    chosen = bool(density.settings.get("order_scores"))
     order, delay, flow = density.order, density.delay, bool(found.settings.get("smooth"))
     if found.interval and (found.verdict == "chaotic" or flow):
         by_law = found.method == "law" and found.settings.get("order") == len(found.spectrum)

@@ -33,7 +33,7 @@ from ergodica.density.tomography.support import (
 from ergodica.models.markov.candidates import STRETCHES_PER_FOLD
 from ergodica.models.validation import time_folds
 
-FOLDS = 4
+_FOLDS = 4
 _KNOT_SPACING = 5.0  # in leave-one-out bandwidths; the spline's standard deviation is 0.58 of it
 _MOST_MOMENTUM = 0.93
 _MOST_STEPS = 400
@@ -125,11 +125,11 @@ def refinements(
 
 def _fold_counts(keys: IntArray) -> tuple[IntArray, FloatArray]:
     """Return the distinct keys, and how often each fold holds each."""
-    fold = time_folds(len(keys), FOLDS, min(STRETCHES_PER_FOLD, len(keys) // FOLDS))
-    pairs, counts = np.unique(keys * FOLDS + fold, return_counts=True)
-    distinct, column = np.unique(pairs // FOLDS, return_inverse=True)
-    table = np.zeros((FOLDS, len(distinct)))
-    table[pairs % FOLDS, column] = counts
+    fold = time_folds(len(keys), _FOLDS, min(STRETCHES_PER_FOLD, len(keys) // _FOLDS))
+    pairs, counts = np.unique(keys * _FOLDS + fold, return_counts=True)
+    distinct, column = np.unique(pairs // _FOLDS, return_inverse=True)
+    table = np.zeros((_FOLDS, len(distinct)))
+    table[pairs % _FOLDS, column] = counts
     return distinct, table
 
 

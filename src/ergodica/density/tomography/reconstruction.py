@@ -14,18 +14,17 @@ from ergodica.arrays import BoolArray, FloatArray, IntArray
 from ergodica.checks import one_of, real_number, whole_number
 from ergodica.compute.blocks import SERIAL, Run
 from ergodica.density.invariance import balance, closed_classes
-from ergodica.density.tomography.kl import FOLDS, fit_kl
+from ergodica.density.tomography.kl import fit_kl
 from ergodica.density.tomography.least_absolute import solve_l1
 from ergodica.density.tomography.least_squares import solve_l2
 from ergodica.density.tomography.program import build_program
 from ergodica.density.tomography.support import containing_cells
-from ergodica.errors import InputError, TooShortError
+from ergodica.errors import InputError
 
 _SOLVERS = {"l2": solve_l2, "l1": solve_l1}
 _MOST_ANGLES = 2000
 _MOST_PROGRAM_CELLS = 2**14
 _MOST_PROGRAM_ENTRIES = 10_000_000  # cells times angles
-_MOST_KL_CELLS = 2**60  # they are numbered in 64 bits
 _DUST = 1e-11  # what an interior-point solver leaves in a cell that has no mass
 
 
@@ -94,11 +93,7 @@ def reconstruct(
                 f"{masked.mean():.0%} of the data lie in masked cells; True marks a cell as empty"
             )
         points = points[~masked]
-    if len(points) < FOLDS:
-        raise TooShortError(f"tomography needs at least {FOLDS} points; there are {len(points)}")
     if options.misfit == "kl":
-        if bins**axes > _MOST_KL_CELLS:
-            raise InputError(f"{bins:,} bins are too many for {axes} axes")
         angles = options.angles or (192 if axes <= 2 else 512)
         cells, weights, settings = fit_kl(points, bins, angles, mask, step, run)
     else:

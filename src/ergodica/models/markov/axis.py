@@ -65,7 +65,7 @@ class Axis:
     def vectors(self, order: int, delay: int, times: IntArray | None = None) -> FloatArray:
         """Return the (order + 1, n) delay vectors that start at some times; by default all."""
         times = vector_times(self.values[:, None], order + 1, delay) if times is None else times
-        return self.values[times + delay * np.arange(order + 1)[:, None]]
+        return np.asarray(self.values[times + delay * np.arange(order + 1)[:, None]])
 
     def standard(self, values: FloatArray) -> FloatArray:
         """Return values in standard units."""
