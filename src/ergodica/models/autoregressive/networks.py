@@ -45,6 +45,8 @@ def fit_networks(probes: Probes, probe: Probe, units: int, run: Run) -> list[Sco
 
     One of them has also learnt to recover from its own errors, in case the others cannot.
     """
+    if probes.decisive and probe is not probes.leader and probe.gain < probes.gain:
+        return []
     count = len(probes.bases[0].design.training.times)
     starts = [([base], probe.readout, PROBE_UNITS, True) for base in probes.bases]
     small = list(run.map(_fit, count, starts, "fitting"))
@@ -64,7 +66,10 @@ def fit_networks(probes: Probes, probe: Probe, units: int, run: Run) -> list[Sco
             (leader.base, leader.base, probes.bases[-1]), _RECOVERIES, strict=True
         )
     ]
-    starts = [([leader.base], start, size, not ample), (denoising, start, size // 2, not ample)]
+    starts = [
+        ([leader.base], start, size, not ample),
+        (denoising, start, min(size, MOST_UNITS // 2), not ample),
+    ]
     large, steady = run.map(_fit, count, starts, "fitting")
     # Small networks insure against rare events, but fall far behind at long horizons.
     others = [steady] if ample else [*small, steady]
