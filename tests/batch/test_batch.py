@@ -33,12 +33,12 @@ def calls(monkeypatch):
     class Calls(list):
         limit = None
 
-    def answer(question, values, times, run, original=findings.Question.answer):
+    def answer(question, series, run, original=findings.Question.answer):
         if len(made) == made.limit:
             made.limit = None
             raise KeyboardInterrupt
-        made.append(len(values))
-        return original(question, values, times, run)
+        made.append(len(series.values))
+        return original(question, series, run)
 
     made = Calls()
     monkeypatch.setattr(workers, "_CALLS_PER_WORKER", 10**9)

@@ -18,17 +18,17 @@ def test_scores_match_the_closed_forms_of_a_linear_process():
     )
     assert test.coverage["model"] == pytest.approx(test.coverage["autoregression"], abs=0.02)
     assert test.coverage["model"].mean() == pytest.approx(0.9, abs=0.03)
-    assert test.trusted
-    assert "about as well" in test.conclusion
+    assert (test.trusted, test.reason_code) == (True, "passed")
+    assert not test.beats("autoregression")
     assert list(test.to_frame()["crps_model"]) == list(test.crps["model"])
 
 
 def test_a_series_that_changes_its_ways_is_not_trusted():
     x = np.append(autoregression((-0.9,), 700), autoregression((0.9,), 300, rng=1))
     test = eg.backtest(x, steps=3, memory=1)
-    assert not test.trusted
-    assert "did worse than" in test.conclusion
-    assert "too narrow" in test.conclusion
+    assert (test.trusted, test.reason_code) == (False, "untrusted")
+    assert test.crps["model"].mean() > 1.2 * test.crps["persistence"].mean()
+    assert test.coverage["model"].mean() < 0.8
 
 
 def test_channels_and_gaps():

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ergodica as eg
-from ergodica.forecasting.modes import peak_cells
 from tests.exact_densities import from_mass, linear_density, random_sparse_density
 
 EDGES = np.linspace(-8, 8, 81)
@@ -64,20 +63,28 @@ def test_quantiles_skip_empty_cells():
         ahead.quantile(95)
 
 
+def modes(edges, mass):
+    return eg.Forecast(edges=edges, mass=np.array([mass]), history=np.zeros(1), delay=1).modes[0]
+
+
 def test_modes_are_peaks_and_not_ripple():
     x = np.linspace(-5, 5, 200)
     mass = 0.3 * stats.norm.pdf(x, -2, 0.5) + 0.7 * stats.norm.pdf(x, 2, 0.5)
     mass *= np.random.default_rng(0).uniform(0.8, 1.2, 200)
-    assert x[peak_cells(mass / mass.sum(), np.ones(200))] == pytest.approx([2, -2], abs=0.3)
+    assert modes(np.linspace(-5.025, 5.025, 201), mass / mass.sum()) == pytest.approx(
+        [2, -2], abs=0.3
+    )
 
 
 def test_a_mode_is_a_peak_of_density_and_not_of_mass():
-    assert peak_cells(np.array([0.3, 0.7]), np.array([0.1, 1.0])).tolist() == [0]
+    assert modes(np.array([0, 0.1, 1.1]), [0.3, 0.7]) == pytest.approx([0.05], abs=0.04)
 
 
 def test_gaps_at_the_end_of_a_history():
     density = from_mass(np.ones((2, 2, 2)))
     assert "gap of 2" in eg.forecast(density, [1, 0.5, np.nan, np.nan]).notes[0]
-    for history in ([1, np.nan, 1], [1], [], [np.nan] * 3):
-        with pytest.raises(eg.InputError, match="2 values without a gap"):
+    assert "remembers 2 samples and was given 1" in eg.forecast(density, [1]).notes[0]
+    assert eg.forecast(density, [1, np.nan, 1]).mass[0] == pytest.approx([0.5, 0.5], abs=1e-3)
+    for history in ([], [np.nan] * 3):
+        with pytest.raises(eg.TooShortError, match="at least one value"):
             eg.forecast(density, history)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import ergodica as eg
-from ergodica.forecasting import model_check
 from tests.exact_densities import autoregression, from_mass, linear_density
 
 EDGES = np.linspace(-8, 8, 65)
@@ -56,10 +55,10 @@ def test_lags_are_in_samples_and_skip_gaps(density):
 
 def test_forecasts_are_never_tested_on_their_own_training_values(density, monkeypatch):
     seen = []
-    monkeypatch.setattr(model_check, "refit", lambda model, x: seen.append(x) or model)
+    monkeypatch.setattr(eg.Density, "refit", lambda own, x: seen.append(x) or own.as_model())
     for data in (None, density.data):
-        assert eg.check_model(density, data).calibration.count == 4000
-        assert np.array_equal(seen.pop(), density.data[:6000])
+        assert eg.check_model(density, data).calibration.count == 3000
+        assert np.array_equal(seen.pop().values[:, 0], density.data[:7000])
     longer = np.append(density.data, autoregression((0.8,), 500, rng=1))
     assert eg.check_model(density, longer).calibration.count == 500
     assert not seen

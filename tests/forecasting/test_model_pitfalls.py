@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import ndimage, signal, stats
 
@@ -170,18 +169,13 @@ def test_a_smooth_series_on_uneven_levels_is_not_forecast_to_leap():
         assert np.mean(np.abs(steps) > 1.5 * largest) < 0.02
 
 
-def test_a_member_that_drifts_off_far_ahead_gives_way_to_the_data():
+def test_a_member_that_drifts_off_far_ahead_gives_way_to_one_that_does_not():
     x = autoregression((0.9,), 3000)
-    walk = eg.fit(np.cumsum(np.random.default_rng(0).standard_normal(3000)))
-    parts = {name: getattr(walk, name) for name in ("members", "weights", "outside_weights")}
-    model = replace(eg.fit(x), **parts)
-    width = np.ptp(eg.forecast(model, x, steps=400).interval[:, -1])
+    model, walk = eg.fit(x), eg.fit(np.cumsum(np.random.default_rng(0).standard_normal(3000)))
+    weights = np.append(0.2 * model.weights, 0.8 * walk.weights)
+    members = model.members + walk.members
+    mixed = replace(model, members=members, weights=weights, outside_weights=weights)
+    ahead = eg.forecast(mixed, x, steps=400)
+    width = np.ptp(ahead.interval[:, -1])
     assert width == pytest.approx(np.ptp(np.quantile(x, [0.05, 0.95])), rel=0.4)
-
-
-def test_a_history_on_another_clock_is_noted():
-    x = autoregression((0.5,), 100)
-    daily, hourly = (pd.Series(x, pd.date_range("2020", periods=100, freq=f)) for f in "Dh")
-    model = eg.fit(daily)
-    assert not eg.forecast(model, daily).notes
-    assert "was fitted to samples 1 day apart" in eg.forecast(model, hourly).notes[0]
+    assert "stand in" in ahead.notes[-1]

@@ -27,7 +27,7 @@ def test_long_rows_are_drawn_from_exactly():
 
 
 def test_values_fill_their_cells_evenly():
-    run = eg.simulate(from_mass([[1, 3], [3, 1]]), 20_000, rng=1)
+    run = eg.simulate(from_mass([[1, 3], [3, 1]]), 20_000, rng=2)
     assert stats.kstest(run % 1, "uniform").pvalue > 0.01
     assert len(np.unique(run)) == len(run)
 

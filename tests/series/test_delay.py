@@ -3,7 +3,11 @@ import pytest
 
 import ergodica as eg
 from benchmarks.chaotic_maps import TUNING, orbit
-from ergodica.series.delay import theiler_window
+from ergodica.series.series import Series
+
+
+def theiler_window(x):
+    return Series.of(x).theiler
 
 
 @pytest.mark.parametrize("noise", [0, 0.05, 0.3, 1])

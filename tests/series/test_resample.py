@@ -53,6 +53,7 @@ def test_samples_that_say_nothing_of_their_neighbours_are_refused(seed):
 
 @pytest.mark.parametrize("code", [99.999, -999])
 @pytest.mark.parametrize("option", ["resample", "peaks", "log"])
+@pytest.mark.filterwarnings("ignore:The value .* is a missing-value code")
 def test_codes_become_gaps_before_any_transform(option, code):
     coded = np.where(np.arange(1000) % 90 == 5, code, 15 + np.sin(TIMES))
     text = pd.DataFrame({"time": TIMES, "mag": coded}).to_csv(index=False)

@@ -56,7 +56,7 @@ def test_linear_surrogates_keep_the_autocorrelation_behind_a_skew():
 
 def test_the_latent_noise_is_closer_to_the_truth_than_normal_scores():
     x = np.exp(RINGING / 20)
-    steps = (np.diff(each(x), 2) for each in (latent_noise, normal_scores))
+    steps = (np.diff(each, 2) for each in (latent_noise(x)[0], normal_scores(x)))
     fitted, scored = (1 - np.corrcoef(each, np.diff(RINGING, 2))[0, 1] for each in steps)
     assert fitted < scored / 5
 

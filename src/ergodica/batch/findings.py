@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 import ergodica
 from ergodica.arrays import FloatArray
 from ergodica.batch.rows import DENSITY, DIMENSION, EXPONENT, PLACE, READING, STATUS, Row, refusal
@@ -20,10 +18,8 @@ from ergodica.measures.catalogue import Measure
 from ergodica.measures.table import measure_series
 from ergodica.report.measures import reason_lines
 from ergodica.results import plain
-from ergodica.series.codes import KEEP_CODES
-from ergodica.series.series import Series, default_labels
+from ergodica.series.series import Series
 from ergodica.series.values import present, standardise
-from ergodica.tables.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,6 @@ class Question:
         density: Whether the density's figures are wanted.
         exponent: Whether the verdict on chaos is, with its exponent.
         measures: The measures, tested against so many `surrogates` of this `kind`.
-        keep_codes: Whether numbers that look like missing-value codes are data.
     """
 
     dimension: dict[str, Any] | None
@@ -44,7 +39,6 @@ class Question:
     surrogates: int = 0
     kind: str = "linear"
     exponent: bool = False
-    keep_codes: bool = False
     _run_name: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)
 
     def __post_init__(self) -> None:
@@ -65,30 +59,21 @@ class Question:
         """Whether a measure is the user's own function."""
         return not all(measure.source for measure in self.measures)
 
-    def fingerprint(self, values: FloatArray, uneven: bool) -> str:
+    def fingerprint(self, series: Series) -> str:
         """Return a name for the answer that changes with the samples, options and version.
 
         No one can tell whether a user's function has changed, so its rows serve this run alone.
         """
         measures = self._run_name if self.has_users_code else list(self.columns)
-        about = ergodica.__version__, self, measures, values.shape, uneven
-        digest = hashlib.sha256(repr(about).encode())
-        digest.update(values.data)
+        about = ergodica.__version__, self, measures, series.values.shape, series.uneven
+        digest = hashlib.sha256(repr((about, series.omissions)).encode())
+        digest.update(series.values.tobytes())
         return digest.hexdigest()[:24]
 
-    def answer(self, values: FloatArray, times: FloatArray | None, run: Run) -> Row:
+    def answer(self, series: Series, run: Run) -> Row:
         """Return the cells for one series. One that cannot be analysed gets its reason."""
-        columns = values.reshape(len(values), -1)
-        names, missing = default_labels(columns.shape[1]), (KEEP_CODES,) if self.keep_codes else ()
-        given = Recording(
-            values=values, names=names, units=("",) * len(names), settings={"missing": missing}
-        )
-        try:
-            series = replace(Series.of(given), times=times)
-        except InputError as error:
-            return {"count": int((~np.isnan(columns).any(axis=1)).sum())} | refusal(error)
+        series, run = Series.of(series), replace(run, progress=False)
         row: Row = {"count": len(present(series.values))}
-        run = replace(run, progress=False)
         # Each part of the work, with the column for the reason if it is refused.
         parts = (
             (True, partial(_dimension_cells, self.dimension), ""),

@@ -1,18 +1,18 @@
 """Cut the inputs into the pieces that each get a row: a series, a channel or a window."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ergodica.arrays import FloatArray
 from ergodica.batch.inputs import Input, Readers, recordings_in_memory
 from ergodica.batch.rows import Row, refusal
 from ergodica.errors import InputError
 from ergodica.io.options import ColumnKey, ReadOptions
 from ergodica.io.reading import recording_of, survey
+from ergodica.series.series import Series
 from ergodica.tables.recording import Recording
 
 MAX_WINDOWS = 1_000_000  # of one channel
@@ -25,13 +25,17 @@ class Channel:
     Attributes:
         spans: The samples of each row. There are none if the series could not be read; `about`
             is then its whole row.
-        times: The time of each sample, only if the sampling is uneven.
     """
 
     about: Row
-    values: FloatArray = field(default_factory=lambda: np.empty(0))
+    series: Series = field(default_factory=lambda: Series(np.empty((0, 1)), ("x",)))
     spans: Sequence[slice] = ()
-    times: FloatArray | None = None
+
+    def piece(self, span: slice) -> Series:
+        """Return a row's samples. Their codes were found in the whole series."""
+        whole = self.series
+        times = None if whole.times is None else whole.times[span]
+        return replace(Series.as_given(whole.values[span]), times=times, omissions=whole.omissions)
 
     def place(self, span: slice) -> Row:
         """Return the cells that say where a row's samples come from."""
@@ -62,9 +66,8 @@ class Selection:
         for name, read in readers:
             try:
                 recording = read()
-                values = np.ascontiguousarray(recording.values)
                 spans = self._spans(recording)
-                yield Channel(about | _describe(recording), values, spans, recording.times)
+                yield Channel(about | _describe(recording), Series.with_holes(recording), spans)
             except InputError as error:
                 yield Channel(about | {"column": name} | refusal(error))
 

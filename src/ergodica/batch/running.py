@@ -20,7 +20,6 @@ from ergodica.errors import InputError
 from ergodica.io.files import write_whole
 from ergodica.io.options import ColumnKey, ReadOptions
 from ergodica.measures.catalogue import Choice, chosen_measures
-from ergodica.series.codes import KEEP_CODES
 from ergodica.series.surrogates import NULL_HYPOTHESES
 
 _VALUES_HELD = 20_000_000  # files are read until they hold this many, and then analysed
@@ -125,7 +124,6 @@ def run_batch(
     question = Question(
         dimension=options if dimension else None,
         exponent=exponent,
-        keep_codes=KEEP_CODES in selection.reading.codes,
         density=density,
         measures=() if measures is None else chosen_measures(measures),
         surrogates=surrogates,
@@ -157,7 +155,7 @@ def _in_groups(inputs: Sequence[Input], selection: Selection) -> Iterator[list[C
     for source in inputs:
         for channel in selection.channels(source):
             group.append(channel)
-            held += channel.values.size
+            held += channel.series.values.size
             if held >= _VALUES_HELD:
                 yield group
                 group, held = [], 0
@@ -169,10 +167,7 @@ def _rows_of(
 ) -> Iterator[Row]:
     """Answer the pieces that the journal lacks, then yield every row in order."""
     fingerprints = [
-        [
-            question.fingerprint(channel.values[span], channel.times is not None)
-            for span in channel.spans
-        ]
+        [question.fingerprint(channel.piece(span)) for span in channel.spans]
         for channel in channels
     ]
     wanted = {
@@ -210,6 +205,4 @@ def _answers(
 
 def _answer(shared: tuple[Sequence[Channel], Callable[..., Row], Run], piece: _Piece) -> Row:
     channels, answer, run = shared
-    channel = channels[piece.channel]
-    times = None if channel.times is None else channel.times[piece.span]
-    return answer(channel.values[piece.span], times, run)
+    return answer(channels[piece.channel].piece(piece.span), run)

@@ -127,7 +127,7 @@ def invariant_density(
     return replace(density, notes=notes)
 
 
-def refit(density: Density, data: ArrayLike) -> Density:
+def refit(density: Density, data: Data) -> Density:
     """Estimate a density from other data, on one thread, as this one was estimated."""
     stated = density.settings.get("stated", {})
     options = stated.get("tomography")

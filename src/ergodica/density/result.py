@@ -11,6 +11,7 @@ from ergodica.checks import MAX_CELLS, MAX_MEMORY
 from ergodica.errors import InputError
 from ergodica.models.model import Model
 from ergodica.results import Result, plain, result
+from ergodica.series.series import Series
 
 _MOST_LISTED_CELLS = 100_000
 
@@ -123,11 +124,11 @@ class Density(Result):
         """Return the law that gives its forecasts, runs and scores: `model`, or else `chain`."""
         return self._stepped or self.chain
 
-    def refit(self, values: FloatArray) -> Model:
-        """Return the law of a density of other values, estimated as this one was."""
+    def refit(self, series: Series) -> Model:
+        """Return the law of a density of another series, estimated as this one was."""
         from ergodica.density.estimate import refit
 
-        return refit(self, values).as_model()
+        return refit(self, series).as_model()
 
     @cached_property
     def _stepped(self) -> Model | None:

@@ -70,7 +70,7 @@ def _contrast(column: FloatArray, embedding: Embedding, steps: int, kind: str) -
         sums, counts = log_mean_distances(values, times + span, others + span, steps)
         return np.asarray(sums / np.where(counts > 0, counts, np.nan))
 
-    own, series = curve(column), Series(column[:, None], ("x",))
+    own, series = curve(column), Series.as_given(column)
     if np.isnan(own[near]).all():
         return Contrast(0.0, 0.0, kind, 0, own, own)
     draw = surrogate_maker(series, kind) if kind == "linear" else lambda g: surrogate(series, rng=g)

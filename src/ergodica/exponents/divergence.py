@@ -13,7 +13,7 @@ from ergodica.errors import InputError, TooShortError
 from ergodica.exponents.pairs import log_mean_distances, mean_log_distances
 from ergodica.neighbours.nearest import MAX_NEIGHBOURS, NeighbourIndex
 from ergodica.results import Result, result
-from ergodica.series.delay import choose_delay, theiler_window
+from ergodica.series.delay import choose_delay
 from ergodica.series.series import Data, Series
 from ergodica.series.values import standardise, vector_times
 
@@ -91,7 +91,7 @@ def divergence_curve(
         dim: Samples in a delay vector.
         delay: Samples between them; by default `choose_delay`.
         theiler: Vectors this many samples apart, or fewer, are not neighbours; by default
-            `theiler_window`.
+            twice the time for which the series stays correlated.
         steps: The last lag t.
         k: Neighbours for each vector.
         fit_range: The first and last lag to fit. By default the fit starts half a vector's span on,
@@ -119,9 +119,7 @@ def divergence_curve(
     steps = whole_number("steps", steps, least=2, most=_MOST_STEPS)
     k, fit_range = whole_number("k", k, most=MAX_NEIGHBOURS), checked_range(fit_range)
     delay = choose_delay(series).value if delay is None else whole_number("delay", delay)
-    theiler = (
-        theiler_window(series) if theiler is None else whole_number("theiler", theiler, least=0)
-    )
+    theiler = series.theiler if theiler is None else whole_number("theiler", theiler, least=0)
     span = (dim - 1) * delay
     times = vector_times(series.values, 2, span + steps)
     if len(times) < (least := _LEAST_PAIRS + 2 * theiler + k):

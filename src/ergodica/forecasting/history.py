@@ -27,8 +27,8 @@ class Source(Protocol):
     def as_model(self) -> Model:
         """Return the model."""
 
-    def refit(self, values: FloatArray) -> Model:
-        """Return the model of other (N, k) values, fitted in the same way."""
+    def refit(self, series: Series) -> Model:
+        """Return the model of another series, fitted in the same way."""
 
 
 def model_of(source: object, *, dynamic: bool = True) -> Model:
@@ -58,12 +58,12 @@ def series_for(model: Model, data: Data | None, name: str) -> Series:
     """Return data, by default the model's own, with the model's columns in the model's order."""
     if data is None:
         clock = model.sample_interval, model.time_unit, model.end_time
-        return Series(model.values, model.labels, *clock)
+        return Series(model.values, model.labels, *clock, omissions=model.omissions)
     if np.isscalar(data) or getattr(data, "ndim", None) == 0:
         data = np.atleast_1d(np.asarray(data))
     series = Series.with_holes(data, name).require_even()
     if series.values.shape == (model.channels, 1) and model.channels > 1:  # one state
-        series = Series.with_holes(series.values.T)
+        series = Series.as_given(series.values.T)
     if series.columns != model.channels:
         wanted = (
             f"have the model's {model.channels} columns" if model.channels > 1 else "be one column"
@@ -133,6 +133,11 @@ def history_for(model: Model, series: Series, name: str) -> History:
             "similar stretch of a simulated run stands in for the rest."
         )
         values = np.vstack((_lead_in(model, values), values))
+    elif (lost := np.isnan(values[-model.memory :]).all(axis=1).sum()) > model.memory / 2:
+        notes.append(
+            f"Of the {model.memory:,} samples that the model remembers, {lost:,} are missing, so "
+            "what follows is less certain than it appears."
+        )
     return History(values, missing, (*series.omissions, *notes))
 
 

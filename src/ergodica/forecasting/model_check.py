@@ -30,7 +30,7 @@ from ergodica.models.validation import settled_times
 from ergodica.results import Result, result
 from ergodica.series.channel import Channel
 from ergodica.series.series import Data, Series
-from ergodica.series.values import PARTS, standardise
+from ergodica.series.values import PARTS, standardise, with_short_gaps
 
 _FEWEST_RUNS, _MOST_RUNS = 20, 100
 _LONGEST_RUN = 5000
@@ -145,6 +145,7 @@ def with_calibration(check: ModelCheck, calibration: Calibration | str) -> Model
 def check_runs(model: Model, series: Series) -> ModelCheck:
     """Return the check of a model's runs alone."""
     generator, delay = np.random.default_rng(0), model.delay
+    series = Series.as_given(with_short_gaps(series.values, delay))
     length = min(max(len(series.values) // delay, 2), _LONGEST_RUN) * delay
     count = model.affordable_paths(length // PARTS, _FEWEST_RUNS, _MOST_RUNS)
     runs = np.array([free_run(model, length, generator)[delay - 1 :: delay] for _ in range(count)])
@@ -221,7 +222,7 @@ def _model_and_first_unseen(
     held_out = times[round(TRAINING_SHARE * len(times)) :]
     if len(held_out) < LEAST_FORECASTS:
         raise TooShortError("the series is too short to hold values out")
-    return source.refit(values[: held_out[0]]), int(held_out[0])
+    return source.refit(Series.as_given(values[: held_out[0]])), int(held_out[0])
 
 
 def _on_histogram(histogram: Comparison, what: str) -> str:

@@ -31,7 +31,7 @@ def surrogate_statistics(
 
 def _statistics(shared: tuple[Draw, Sequence[Measure]], seed: int) -> list[float]:
     draw, measures = shared
-    series = Series.of(draw(np.random.default_rng(seed)))
+    series = Series.as_given(draw(np.random.default_rng(seed)))
     return [number for measure in measures for number in measure.evaluate(series)[0]]
 
 

@@ -159,7 +159,7 @@ def prepare(series: Series, kind: str) -> tuple[Series, Draw, tuple[str, ...]]:
     """
     whole = series.quality.count
     if kind == "iaaft" and not series.quality.constant:
-        series = Series.of(_with_matched_ends(series.values[:, 0]))
+        series = Series.as_given(_with_matched_ends(series.values[:, 0]))
     left_out = whole - series.quality.count
     note = f"To match its ends for IAAFT, the test left out {left_out:,} of the {whole:,} values."
     return series, surrogate_maker(series, kind), (note,) if left_out else ()

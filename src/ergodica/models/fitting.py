@@ -197,5 +197,6 @@ def _model(
         sample_interval=series.sample_interval,
         time_unit=series.time_unit,
         end_time=series.end_time,
+        omissions=series.omissions,
         surprise=1 / (len(training.channels[0].known) + 2),  # the weight of one value
     )

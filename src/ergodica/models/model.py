@@ -17,6 +17,7 @@ from ergodica.models.law import Distribution, Law, Shocks, log_densities
 from ergodica.models.support import Support, is_outside
 from ergodica.models.training import Candidate
 from ergodica.results import UNSAVED, Result, result
+from ergodica.series.series import Series
 from ergodica.series.values import carried_forward
 
 _TIMES_PER_BLOCK = 8192
@@ -50,6 +51,7 @@ class Model(Result):
         delay: The samples in one step of its forecasts and runs: 1, but for a density's.
         edges: The cells on which its forecasts give their masses, if it is a density's.
         closed_classes: How many sets of values its runs never leave.
+        omissions: What was left out of the data as given, which calls that use it must name.
         candidates: Those that `fit` was given in place of its own. They are not saved.
     """
 
@@ -67,6 +69,7 @@ class Model(Result):
     delay: int = 1
     edges: FloatArray | None = None
     closed_classes: int = 1
+    omissions: tuple[str, ...] = ()
     candidates: Sequence[Candidate] | None = field(default=None, metadata=UNSAVED)
 
     headline = ("channels", "memory", "description")
@@ -139,11 +142,11 @@ class Model(Result):
         """Return itself; a density returns its law."""
         return self
 
-    def refit(self, values: FloatArray) -> "Model":
-        """Return a model of other (N, k) values, fitted as this one was."""
+    def refit(self, series: Series) -> "Model":
+        """Return a model of another series, fitted as this one was."""
         from ergodica.models.fitting import fit
 
-        return fit(values, memory=self.settings.get("stated_memory"), candidates=self.candidates)
+        return fit(series, memory=self.settings.get("stated_memory"), candidates=self.candidates)
 
     def affordable_paths(self, steps: int, fewest: int, most: int) -> int:
         """Return an even number of paths of so many samples that take a moment to draw."""

@@ -47,6 +47,6 @@ class Moments:
 
     def training_sets(self) -> list[tuple[FloatArray, int]]:
         """Return the sums and the number of rows without each fold, and last with all."""
-        total, count = self.by_fold.sum(axis=0), int(self.counts.sum())
-        parts = zip(self.by_fold, self.counts.tolist(), strict=True)
-        return [*((total - own, count - size) for own, size in parts), (total, count)]
+        # Taking a fold from the total would leave only rounding, if its rows outweigh the rest.
+        kept = [np.arange(len(self.counts)) != fold for fold in range(len(self.counts) + 1)]
+        return [(self.by_fold[own].sum(axis=0), int(self.counts[own].sum())) for own in kept]

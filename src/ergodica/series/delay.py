@@ -1,4 +1,4 @@
-"""The embedding delay and the Theiler window of any data."""
+"""The embedding delay of any data."""
 
 from dataclasses import replace
 
@@ -32,8 +32,3 @@ def choose_delay(data: Data) -> Delay:
     """
     series = Series.of(data).require_even()
     return replace(series.delay, notes=(*series.omissions, *series.delay.notes))
-
-
-def theiler_window(data: Data) -> int:
-    """Return a separation in samples beyond which points are close by geometry, not by time."""
-    return Series.of(data).require_even().theiler

@@ -28,9 +28,12 @@ def drifts(scores: FloatArray) -> bool:
 
 def wanders(scores: FloatArray) -> bool:
     """Whether (N,) standard scores trend or walk, with no level to which they return."""
-    parts = np.array_split(scores, min(PARTS, len(scores)))
-    if np.var([part.mean() for part in parts]) < _SLOW_SHARE * scores.var():
+    means = [part.mean() for part in np.array_split(scores, min(PARTS, len(scores)))]
+    if np.var(means) < _SLOW_SHARE * scores.var():
         return False
+    # A steady decay has no unit root, but the level that it nears is not among its values.
+    if np.ptp(np.sign(np.diff(means))) == 0:
+        return True
     # Schwert's (1989) rule for the most lags, as far as a short series can bear them.
     lags = max(min(round(12 * (len(scores) / 100) ** 0.25), len(scores) // PARTS), 1)
     return _dickey_fuller(lagged(scores, np.arange(lags, len(scores)), lags)) > _UNIT_ROOT

@@ -15,10 +15,11 @@ from scipy.special import ndtr, ndtri
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.kernels import kernel
 from ergodica.series.autoregression import Whitening
+from ergodica.series.values import excerpts
 
 _KNOTS = np.linspace(-2.7, 2.7, 21)  # in normal scores
 _DEGREE = 5  # the kinks of a cubic are rougher than a low-passed series, and would bend the fit
-_EXCERPTS, _EXCERPT = 40, 500
+_MOST_FITTED = 20_000  # values; more would hardly move so few weights
 _ROUNDS = 12
 _HEAVY_TIE = 0.05  # a value with this share of the series is more than a smooth function can spread
 _SWEEPS = 40  # over the tied values; five times as many after a heavy tie, which mixes slowly
@@ -33,19 +34,23 @@ def normal_scores(values: FloatArray) -> FloatArray:
     return scores
 
 
-def latent_noise(values: FloatArray) -> FloatArray:
-    """Return values of mean zero in the same order as those of an (N,) series that varies."""
+def latent_noise(values: FloatArray) -> tuple[FloatArray, bool]:
+    """Return noise in the order of an (N,) series that varies, and whether a spline gave it."""
     known = ~np.isnan(values)
+    if not (kept := known | np.append(False, known[:-1])).all():  # one row stands for any gap
+        noise = values.copy()
+        noise[kept], smooth = latent_noise(values[kept])
+        return noise, smooth
     levels, level, counts = np.unique(values[known], return_inverse=True, return_counts=True)
-    latent = normal_scores(values)
+    latent, smooth = normal_scores(values), False
     cuts = ndtri(counts.cumsum()[:-1] / counts.sum())
     if not (heavy := counts.max() >= _HEAVY_TIE * counts.sum()):
         rising = _fitted_function(values, latent)
-        smooth = rising(values)
-        gain = Whitening.fit(latent).unexplained / Whitening.fit(smooth).unexplained
+        fitted = rising(values)
+        gain = Whitening.fit(latent).unexplained / Whitening.fit(fitted).unexplained
         # Akaike's criterion. Where the past says little, scores follow an odd histogram better.
         if counts.sum() * math.log(gain) > 2 * len(_KNOTS):
-            latent, cuts = smooth, rising((levels[1:] + levels[:-1]) / 2)
+            latent, cuts, smooth = fitted, rising((levels[1:] + levels[:-1]) / 2), True
     if len(tied := np.flatnonzero(known)[counts[level] > 1]):
         cuts = np.concatenate(([-np.inf], cuts, [np.inf]))
         own, generator = level[counts[level] > 1], np.random.default_rng(0)
@@ -53,14 +58,14 @@ def latent_noise(values: FloatArray) -> FloatArray:
         for _ in range(_SWEEPS * (5 if heavy else 1)):
             weights = Whitening.fit(latent).filters[-1]
             _redraw(latent, weights, tied, low, high, generator.random((len(tied), 4)))
-    return latent - float(latent[known].mean())
+    return latent - float(latent[known].mean()), smooth
 
 
 def _fitted_function(values: FloatArray, scores: FloatArray) -> BSpline:
     """Return the rising spline under which the series is likeliest."""
     edges = np.unique(np.nanquantile(values, ndtr([-np.inf, *_KNOTS, np.inf]), method="nearest"))
     knots = np.pad(edges, _DEGREE, "edge")
-    values, scores = _excerpts(values), _excerpts(scores)
+    values, scores = excerpts(values, _MOST_FITTED), excerpts(scores, _MOST_FITTED)
     x = values[known := ~np.isnan(values)]
     # Each column rises from 0 to 1, so positive weights make a rising function.
     ramps = np.tri(len(knots) - _DEGREE - 1)[:, 1:]
@@ -70,27 +75,14 @@ def _fitted_function(values: FloatArray, scores: FloatArray) -> BSpline:
     columns -= means[:, None]
     slopes = BSpline.design_matrix(x, knots[1:-1], _DEGREE - 1).toarray()
     widths = knots[_DEGREE + 1 : -1] - knots[1 : -_DEGREE - 1]  # the weights of a straight line
-    # A smooth series holds the fit near its start: a straight line, or the shape of its scores.
-    fits = [
-        _climb(start, columns, slopes / widths, widths) for start in (scores, values - x.mean())
-    ]
-    weights = max(fits, key=lambda fit: fit[0])[1]
+    weights = _climb(scores, columns, slopes / widths, widths)
     return BSpline(knots, ramps @ weights - weights @ means, _DEGREE)
-
-
-def _excerpts(values: FloatArray) -> FloatArray:
-    """A long series cut down to evenly spread stretches, with a gap after each."""
-    times = np.flatnonzero(~np.isnan(values))
-    if len(times) <= _EXCERPTS * _EXCERPT:
-        return values
-    starts = times[np.linspace(0, len(times) - _EXCERPT, _EXCERPTS).astype(np.int64)]
-    return np.concatenate([np.append(values[start : start + _EXCERPT], np.nan) for start in starts])
 
 
 def _climb(
     start: FloatArray, columns: FloatArray, slopes: FloatArray, weights: FloatArray
-) -> tuple[float, FloatArray]:
-    """Fit the autoregression and the columns' weights in turn; return the log likelihood too."""
+) -> FloatArray:
+    """Return the columns' weights, having fitted them and the autoregression in turn."""
     whitening, likelihood = Whitening.fit(start), -math.inf
     for _ in range(_ROUNDS):
         whitened = np.array([whitening.innovations(column) for column in columns])
@@ -102,7 +94,7 @@ def _climb(
         likelihood = float(np.log(whitening.filters[-1, 0] * (slopes @ weights)).sum())
         if likelihood < last + 1:
             break
-    return likelihood, weights
+    return weights
 
 
 def _likeliest_weights(root: FloatArray, support: FloatArray, start: FloatArray) -> FloatArray:

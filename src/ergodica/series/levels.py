@@ -42,8 +42,8 @@ class Levels:
         repeated = self.counts > 1
         if repeated.sum() > 1 and 2 * self.counts[repeated].sum() >= self.counts.sum():
             step = _usual_spacing(self.values[repeated], self.counts[repeated])
-            # A few values, such as a cycle's, lie near some lattice, so they must lie on it.
-            few = len(self.values) < _LEAST_SPACINGS
+            # A few levels, such as a cycle's, lie near some lattice, so all must lie on it.
+            few = repeated.sum() < _LEAST_SPACINGS
             if step and not (few and not on_lattice(self.values, step, OFF_LATTICE**2)):
                 return step
         return _common_divisor(self.values)
@@ -95,8 +95,9 @@ def _usual_spacing(values: FloatArray, counts: IntArray) -> float:
     usual = float(np.quantile(spacings, 0.5, weights=weights, method="inverted_cdf"))
     if usual == 0:  # the values are the last that float64 has before 0
         return 0.0
-    multiples = np.maximum(np.rint(spacings / usual), 1)
-    fits = np.abs(spacings / usual - multiples) < _LOOSE
+    with np.errstate(over="ignore", invalid="ignore"):  # a wild value's spacing fits no lattice
+        multiples = np.maximum(np.rint(spacings / usual), 1)
+        fits = np.abs(spacings / usual - multiples) < _LOOSE
     if weights[fits].sum() < _MOSTLY * weights.sum():
         return 0.0
     return 2 * float(spacings[fits & (multiples == 1)].mean())

@@ -92,6 +92,12 @@ class Series:
             raise InputError(f"{name} must be one column, not {series.columns}")
         return series
 
+    @staticmethod
+    def as_given(values: FloatArray) -> "Series":
+        """Return (N,) or (N, k) values that came from a series, and so hold no codes."""
+        columns = values.reshape(len(values), -1)
+        return Series(columns, default_labels(columns.shape[1]))
+
     @property
     def columns(self) -> int:
         """The number of channels."""

@@ -1,9 +1,8 @@
 """Surrogate series: like the data in what a null hypothesis keeps, and otherwise random."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ergodica.checks import one_of, random_generator, whole_number
 from ergodica.compute.blas import serial_blas
 from ergodica.series.autoregression import Whitening
 from ergodica.series.cycles import Cycles
-from ergodica.series.latent import latent_noise
+from ergodica.series.latent import latent_noise, normal_scores
 from ergodica.series.series import Data, Series
 from ergodica.series.units import without_units
 
@@ -28,6 +27,7 @@ NULL_HYPOTHESES = {
 
 _ITERATIONS = 100
 _TAIL = 0.01  # of the values at either end, whose slope carries the rising function beyond them
+_WIDER = 1.25  # a factor on the spread, which exponentials of linear noise stay within
 
 
 def surrogate(
@@ -39,6 +39,7 @@ def surrogate(
       amplitudes and the values are imposed in turn (Schreiber and Schmitz 1996).
     - "linear" nearly keeps the spectrum and the distribution of the values. It is linear Gaussian
       noise with random phases (Theiler et al. 1992), under a fitted monotonic transform.
+      Where outliers defeat that transform, the data's own values take the order of the noise.
     - "shuffle" keeps the values alone.
     - "cycle" keeps each turn of an oscillation whole, and shuffles the turns (Theiler 1995).
 
@@ -79,27 +80,53 @@ def surrogate_maker(series: Series, kind: str) -> Draw:
         return partial(_shuffled, values)
     free, known = without_units(series), ~np.isnan(values)
     own, ordered = free.values[:, 0], np.sort(values[known])
+    in_units = partial(_in_units, free.step == 1, (np.sort(own[known]), ordered))
     with serial_blas():
-        if kind == "iaaft":
-            return partial(_latent_iaaft, latent_noise(own), ordered)
-        draw = Cycles.of(own).shuffled if kind == "cycle" else _LinearNoise.of(own).draw
-    return partial(_in_units, draw, free.step == 1, (np.sort(own[known]), ordered))
+        if kind == "cycle":
+            return partial(in_units, Cycles.of(own).shuffled)
+        noise, smooth = latent_noise(own)
+    if kind == "iaaft":
+        return partial(_by_rank, partial(_iaaft_of_stretches, noise), ordered)
+    draw = partial(_random_phases, noise, Whitening.fit(noise))
+    function = np.sort(noise[known]), np.sort(own[known])
+    # Ranks would roughen a smooth series, so they serve only where the function cannot.
+    if _has_outliers(*function, smooth):
+        return partial(_by_rank, draw, ordered)
+    return partial(in_units, partial(_by_function, draw, function))
 
 
-def _latent_iaaft(
-    latent: FloatArray, ordered: FloatArray, generator: np.random.Generator
-) -> FloatArray:
-    values = _iaaft_of_stretches(latent, generator, _ITERATIONS)
+def _has_outliers(noise: FloatArray, values: FloatArray, smooth: bool) -> bool:
+    """Whether the function between these rising values would not keep the spread of the second."""
+    # A spline squeezes outliers into a thin slice of the noise, which normal noise then overruns.
+    if smooth:
+        normal = _through(normal_scores(noise) * noise.std(), noise, values, _TAIL)
+        return bool(normal.std() > _WIDER * values.std())
+    # Normal scores give them their due, but chance decides how many a surrogate has.
+    usual = np.clip(values, *np.quantile(values, [_TAIL, 1 - _TAIL]))
+    return bool(values.std() > _WIDER * usual.std())
+
+
+def _by_rank(draw: Draw, ordered: FloatArray, generator: np.random.Generator) -> FloatArray:
+    """Return the data's own values, in the order of a draw."""
+    values = draw(generator)
     values[np.argsort(values)[: len(ordered)]] = ordered
     return values
 
 
+def _by_function(
+    draw: Draw, function: tuple[FloatArray, FloatArray], generator: np.random.Generator
+) -> FloatArray:
+    """Return a draw of noise, seen through the function that joins two sets of rising values."""
+    noise = draw(generator)
+    return _through(noise - np.nanmean(noise), *function, _TAIL)
+
+
 def _in_units(
-    draw: Draw, whole: bool, units: tuple[FloatArray, FloatArray], generator: np.random.Generator
+    whole: bool, units: tuple[FloatArray, FloatArray], draw: Draw, generator: np.random.Generator
 ) -> FloatArray:
     """Draw in the series' own units, round as it was rounded, and return to the given units."""
     values = draw(generator)
-    return _through(np.rint(values) if whole else values, *units, len(values))
+    return _through(np.rint(values) if whole else values, *units, 1)
 
 
 def _shuffled(values: FloatArray, generator: np.random.Generator) -> FloatArray:
@@ -108,41 +135,23 @@ def _shuffled(values: FloatArray, generator: np.random.Generator) -> FloatArray:
     return shuffled
 
 
-@dataclass(frozen=True)
-class _LinearNoise:
-    """Noise with the Fourier amplitudes of a series' latent innovations, and its rising function.
+def _random_phases(
+    noise: FloatArray, whitening: Whitening, generator: np.random.Generator
+) -> FloatArray:
+    """Return noise whose innovations have the Fourier amplitudes of another's.
 
     Innovations are white, so neither a jump between the series' ends nor a gap leaks into them.
     """
-
-    latent: FloatArray
-    whitening: Whitening
-    spectrum: FloatArray
-    function: tuple[FloatArray, FloatArray]
-
-    @classmethod
-    def of(cls, values: FloatArray) -> Self:
-        latent, known = latent_noise(values), ~np.isnan(values)
-        whitening = Whitening.fit(latent)
-        return cls(
-            latent,
-            whitening,
-            np.abs(np.fft.rfft(whitening.innovations(latent))),
-            (np.sort(latent[known]), np.sort(values[known])),
-        )
-
-    def draw(self, generator: np.random.Generator) -> FloatArray:
-        count = len(self.function[0])
-        # The phases of white noise are uniform, and real where they must be.
-        phases = np.fft.rfft(generator.standard_normal(count))
-        innovations = np.fft.irfft(self.spectrum * phases / np.abs(phases), count)
-        latent = self.whitening.values(innovations, self.latent)
-        return _through(latent - np.nanmean(latent), *self.function, int(_TAIL * count) + 4)
+    own = whitening.innovations(noise)
+    # The phases of white noise are uniform, and real where they must be.
+    phases = np.fft.rfft(generator.standard_normal(len(own)))
+    spectrum = np.abs(np.fft.rfft(own)) * phases / np.abs(phases)
+    return whitening.values(np.fft.irfft(spectrum, len(own)), noise)
 
 
-def _through(values: FloatArray, x: FloatArray, y: FloatArray, reach: int) -> FloatArray:
-    """Interpolate between rising points, and go on beyond them at the slope of the last `reach`."""
-    mapped, reach = np.interp(values, x, y), min(reach, len(x) - 1)
+def _through(values: FloatArray, x: FloatArray, y: FloatArray, share: float) -> FloatArray:
+    """Interpolate between rising points, and go on beyond them at the slope of the last `share`."""
+    mapped, reach = np.interp(values, x, y), min(int(share * len(x)) + 4, len(x) - 1)
     for end, inner, beyond in ((0, reach, values < x[0]), (-1, -1 - reach, values > x[-1])):
         if x[end] != x[inner]:
             mapped[beyond] += (values[beyond] - x[end]) * (
@@ -152,7 +161,7 @@ def _through(values: FloatArray, x: FloatArray, y: FloatArray, reach: int) -> Fl
 
 
 def _iaaft_of_stretches(
-    values: FloatArray, generator: np.random.Generator, iterations: int
+    values: FloatArray, generator: np.random.Generator, iterations: int = _ITERATIONS
 ) -> FloatArray:
     values = values.copy()
     for stretch in stretches(values):
