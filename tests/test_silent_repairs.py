@@ -249,6 +249,12 @@ def test_one_row_with_a_wild_date_shortens_no_gap(hourly):
     assert ahead.times[0] == np.datetime64("2024-03-01T00")
 
 
+def test_a_forecast_from_a_past_that_is_mostly_missing_says_so(hourly):
+    x = hourly[0]
+    late = pd.concat([x, pd.Series([0.0], [pd.Timestamp("2025-01-01")])])
+    assert "less certain than it appears" in " ".join(eg.forecast(eg.fit(x), late).notes)
+
+
 def test_a_hole_leaves_the_rest_of_its_row():
     x = np.column_stack([autoregression((0.9,), 400, rng=seed) for seed in range(20)])
     holed = np.where(np.random.default_rng(0).random(x.shape) < 0.05, np.nan, x)

@@ -16,6 +16,7 @@ _HARMLESS_HISTOGRAM_GAP = 0.05
 _HARMLESS_CORRELATION_GAP = 0.1
 _HARMLESS_SPECTRUM_GAP = float(np.log(2))
 _HARMLESS_ASYMMETRY_GAP = 0.4
+_BY_CHANCE = 4  # standard deviations of the runs, which a hundred points seldom pass
 _FAINT_POWER = 0.01  # of the variance; a band with much less cannot be seen in the series
 
 
@@ -133,7 +134,7 @@ def compare_asymmetries(rows: FloatArray, window: int) -> tuple[IntArray, Compar
             curves[:, column] = (
                 np.einsum("rt,rt->r", squares, changes) / changes.shape[1] / variances**1.5
             )
-        return _compared(curves, np.arcsinh(curves), _HARMLESS_ASYMMETRY_GAP)
+        return _compared(curves, curves, _HARMLESS_ASYMMETRY_GAP)
 
     return lags, compared(rows), compared(amplitudes)
 
@@ -141,17 +142,16 @@ def compare_asymmetries(rows: FloatArray, window: int) -> tuple[IntArray, Compar
 def _compared(curves: FloatArray, judged: FloatArray, harmless: float) -> Comparison:
     """Row 0 of both arrays is the data's, and the rest are the runs'.
 
-    Gaps count in the runs' standard deviations at each point, so that a sure point is not drowned
-    by an unsure one, but no gap counts for less than its share of the harmless one.
+    Each point is judged by the runs' own scatter there, so that an unsure one drowns no sure one.
     """
-    gaps = np.abs(judged - judged[1:].mean(axis=0))
-    scores = (gaps / np.maximum(judged[1:].std(axis=0, ddof=1), harmless / 4)).max(axis=1)
-    gap = float(gaps[0].max())
+    gaps = np.abs(judged[0] - judged[1:].mean(axis=0))
+    allowed = np.maximum(_BY_CHANCE * judged[1:].std(axis=0, ddof=1), harmless)
+    gap = float(gaps.max())
     return Comparison(
         observed=curves[0],
         simulated=curves[1:].mean(axis=0),
         band=np.quantile(curves[1:], [0.025, 0.975], axis=0),
         gap=gap,
         close=gap <= harmless,
-        agrees=bool(scores[0] <= max(4.0, scores[1:].max())),
+        agrees=bool((gaps <= allowed).all()),
     )

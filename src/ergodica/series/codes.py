@@ -53,7 +53,8 @@ def find_codes(column: FloatArray) -> list[float]:
     """
     if not len(column) or not any(map(_is_spelled, _ends(column))):
         return []
-    rest, suspects = np.unique(column[~np.isnan(column)]), []
+    rest = np.unique(column[~np.isnan(column)])
+    suspects: list[float] = []
     for _ in range(_MOST_CODES):
         spelled = [end for end in _ends(rest) if _is_spelled(end) and len(rest) > 3]
         rest, suspects = rest[~np.isin(rest, spelled)], suspects + spelled

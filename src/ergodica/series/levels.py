@@ -61,8 +61,9 @@ class Levels:
     def atoms(self) -> IntArray:
         """The indices of the levels far commoner than those beside them, such as 0 mm of rain."""
         common = np.flatnonzero(self.counts >= _LEAST_TIES)
-        nearby = np.pad(self.counts, 3)[common[:, None] + 3 + [-3, -2, -1, 1, 2, 3]].max(axis=1)
-        return common[self.counts[common] >= _ATOM_RATIO * nearby]
+        beside = np.array([-3, -2, -1, 1, 2, 3])
+        nearby = np.pad(self.counts, 3)[common[:, None] + 3 + beside].max(axis=1)
+        return np.extract(self.counts[common] >= _ATOM_RATIO * nearby, common)
 
     @property
     def clipped(self) -> IntArray:

@@ -176,13 +176,14 @@ class Series:
         if self.columns == 1:
             return None
         missing = np.isnan(self.values)
-        if not (holed := missing.any(axis=1) & ~missing.all(axis=1)).any():
+        holed = missing & ~missing.all(axis=1, keepdims=True)
+        if not (count := np.count_nonzero(holed.any(axis=1))):
             return None
         note = (
-            f"A state needs every column, so {holed.sum():,} of the {len(holed):,} rows, which "
+            f"A state needs every column, so {count:,} of the {len(holed):,} rows, which "
             "lack some, were treated as gaps."
         )
-        values = np.where(holed[:, None], np.nan, self.values)
+        values = np.where(holed.any(axis=1, keepdims=True), np.nan, self.values)
         return replace(self, values=values, omissions=(*self.omissions, note))
 
 
