@@ -325,6 +325,12 @@ def test_a_long_gap_takes_no_more_memory_than_its_own_rows():
     assert ahead.interval == pytest.approx(usual.interval, abs=0.5)
 
 
+def test_a_long_gap_at_either_end_changes_no_run():
+    x, gap = autoregression((0.8,), 600), np.full(100_000, np.nan)
+    run = eg.simulate(eg.fit(np.concatenate((gap, x, gap))), 100, start=x, rng=0)
+    assert run == pytest.approx(eg.simulate(eg.fit(x), 100, start=x, rng=0))
+
+
 def test_a_saved_delay_longer_than_the_data_is_refused(density, linear, tmp_path):
     for saved in (density, linear):
         eg.save(saved, file := tmp_path / f"{type(saved).__name__}.npz")

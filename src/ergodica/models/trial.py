@@ -11,7 +11,7 @@ from ergodica.models.training import Training
 from ergodica.models.validation import settled_times
 from ergodica.series.periods import autocorrelation
 from ergodica.series.time_scales import decay_time
-from ergodica.series.values import PARTS
+from ergodica.series.values import PARTS, with_short_gaps
 
 LIKE_THE_DATA, LOST = 0.06, 0.25
 """The `unlikeness` of a run that differs by chance, and of one that has settled somewhere else."""
@@ -82,7 +82,8 @@ def unlikeness(values: FloatArray, run: FloatArray) -> float:
     """Return the largest gap in any channel between distribution functions, or correlations."""
     if not np.isfinite(run).all():
         return np.inf
-    return max(map(_gap, values[-_MOST_STEPS:].T, run.T))
+    last = (column[np.flatnonzero(~np.isnan(column))[-_MOST_STEPS:][0] :] for column in values.T)
+    return max(map(_gap, map(with_short_gaps, last), run.T))
 
 
 def _gap(data: FloatArray, run: FloatArray) -> float:
