@@ -59,10 +59,10 @@ def test_units_offset_and_workers_change_nothing(misfit):
 
 @every_misfit
 def test_rounded_data_give_no_spikes(misfit):
-    points = delay_points(np.random.default_rng(0).integers(0, 5, 150)) * 5 + 2.5
-    cells, weights, _ = reconstruct(points, 25, eg.Tomography(misfit), invariant=True, step=5.0)
+    x, options = np.random.default_rng(0).integers(0, 5, 150), eg.Tomography(misfit)
+    density = eg.invariant_density(x, order=1, method=options, bins=25, bounds=(-0.5, 4.5))
     # The cells on the five levels are a fifth of all.
-    assert weights[cells[:, 0] % 5 == 2].sum() < 0.25
+    assert density.marginal(0)[2::5].sum() < 0.25
 
 
 @every_misfit

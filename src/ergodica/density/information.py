@@ -6,7 +6,6 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from scipy.special import entr
 
-from ergodica.arrays import FloatArray
 from ergodica.checks import whole_number
 from ergodica.density.chain import Chain, chain_of
 from ergodica.density.result import Density
@@ -80,9 +79,9 @@ def mutual_information(density: Density, lag: int = 1) -> float:
     rows = max(1, _WORK_PER_BLOCK // len(chain.targets))
     for first in range(0, chain.bins, rows):
         joint = _advanced(chain, known[first : first + rows], lag - chain.order) @ chain.draws
-        joint_entropy += _entropy(joint.data if issparse(joint) else joint)
+        joint_entropy += entr(joint.data if issparse(joint) else joint).sum()
         later += joint.sum(axis=0)
-    return max(0.0, _entropy(known.sum(axis=1)) + _entropy(later) - joint_entropy)
+    return max(0.0, float(entr(known.sum(axis=1)).sum() + entr(later).sum() - joint_entropy))
 
 
 def _advanced(chain: Chain, masses: Any, steps: int) -> Any:
@@ -94,7 +93,3 @@ def _advanced(chain: Chain, masses: Any, steps: int) -> Any:
         if abs(masses - before).sum() < _SETTLED:
             break
     return masses
-
-
-def _entropy(masses: FloatArray) -> float:
-    return float(entr(masses).sum())

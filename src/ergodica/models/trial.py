@@ -9,8 +9,8 @@ from ergodica.models.law import Law, Shocks
 from ergodica.models.support import Support, is_outside
 from ergodica.models.training import Training
 from ergodica.models.validation import settled_times
+from ergodica.series.channel import Channel
 from ergodica.series.periods import autocorrelation
-from ergodica.series.time_scales import decay_time
 from ergodica.series.values import PARTS, with_short_gaps
 
 LIKE_THE_DATA, LOST = 0.06, 0.25
@@ -90,7 +90,7 @@ def _gap(data: FloatArray, run: FloatArray) -> float:
     known = data[~np.isnan(data)]
     levels, counts = np.unique(known, return_counts=True)
     drawn = np.searchsorted(np.sort(run), levels, "right") / len(run)
-    lags = min(4 * decay_time(data), len(known) // PARTS, len(run) // PARTS) + 1
+    lags = min(4 * Channel(data).decay, len(known) // PARTS, len(run) // PARTS) + 1
     memories = [
         autocorrelation(each / (np.nanmax(np.abs(each)) or 1))[:lags] for each in (data, run)
     ]

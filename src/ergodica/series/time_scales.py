@@ -96,12 +96,6 @@ def visible_step(values: FloatArray, dim: int) -> int:
     return lag if smooth else lag_reaching(0.001)
 
 
-def decay_time(values: FloatArray) -> int:
-    """Return the lag at which the autocorrelation of (N,) values, noise aside, falls under 1/e."""
-    lagged = LaggedPairs(values[:, None])
-    return lagged.decay_time() or max(lagged.count // 4, 1)
-
-
 def correlation_window(lagged: "LaggedPairs") -> int:
     """Return twice the last lag at which the autocorrelation exceeds 0.3 in size.
 

@@ -64,7 +64,7 @@ def fit_kl(
     No point may lie in a cell that `mask` marks as empty. A step costs O(occupied cells).
     """
     axes = points.shape[1]
-    data = containing_cells(points, bins, step)
+    data = containing_cells(points, bins)
     near = neighbourhoods(data)
     bandwidth = broad_bandwidth(data, near, bins, step)
     directions = informative_directions(angles, near)
@@ -94,18 +94,13 @@ def fit_kl(
 
 
 def refinements(
-    points: FloatArray,
-    cells: IntArray,
-    weights: FloatArray,
-    bins: int,
-    *,
-    step: float = 0.0,
+    points: FloatArray, cells: IntArray, weights: FloatArray, bins: int, *, step: float = 0.0
 ) -> Iterator[FloatArray]:
     """Yield ever closer fits to the projections of `points`, as masses of the same `cells`.
 
     They start from `weights`, sum to 1 and are not balanced. The caller decides when to stop.
     """
-    data = containing_cells(points, bins, step)
+    data = containing_cells(points, bins)
     directions = informative_directions(
         _REFINING_ANGLES * max(data.shape[1] - 1, 1), neighbourhoods(data)
     )
@@ -126,10 +121,9 @@ def refinements(
 def _fold_counts(keys: IntArray) -> tuple[IntArray, FloatArray]:
     """Return the distinct keys, and how often each fold holds each."""
     fold = time_folds(len(keys), _FOLDS, min(STRETCHES_PER_FOLD, len(keys) // _FOLDS))
-    pairs, counts = np.unique(keys * _FOLDS + fold, return_counts=True)
-    distinct, column = np.unique(pairs // _FOLDS, return_inverse=True)
+    distinct, column = np.unique(keys, return_inverse=True)
     table = np.zeros((_FOLDS, len(distinct)))
-    table[pairs % _FOLDS, column] = counts
+    np.add.at(table, (fold, column), 1)
     return distinct, table
 
 

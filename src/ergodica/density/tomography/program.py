@@ -10,7 +10,7 @@ from ergodica.density.invariance import transitions
 from ergodica.density.tomography.directions import even_directions
 from ergodica.density.tomography.projections import LEAST_BANDWIDTH, choose_bandwidths, smooth
 from ergodica.density.tomography.radon import intervals, radon_matrix
-from ergodica.density.tomography.support import NUDGE, spread_ties
+from ergodica.density.tomography.support import NUDGE
 from ergodica.errors import InputError
 
 GAP = 1e-8  # that a solver may leave between its objective and the optimum, relative
@@ -76,7 +76,7 @@ def estimate_projections(
     """Return R: for each direction, a kernel estimate of the mass in each interval."""
     starts, length = intervals(directions, bins)
     fine = length * _SUBDIVISION
-    points = np.clip(spread_ties(points, step), 0, bins)
+    points = np.clip(points, 0, bins)
     counts = np.zeros((len(directions), fine))
     for first in range(0, len(points), _MOST_PROJECTED):
         for row, direction, start in zip(counts, directions, starts, strict=True):

@@ -79,7 +79,7 @@ def reconstruct(
         bins: Cells along each axis.
         options: The misfit and its options.
         invariant: Whether the first and the last `axes - 1` coordinates must have the same law.
-        step: The data's rounding step, in cells. The estimate is no sharper.
+        step: The rounding step, in cells, over which the points have been spread at random.
         run: Its threads are used by the Kullback–Leibler fit.
     """
     axes = points.shape[1]
@@ -87,7 +87,7 @@ def reconstruct(
     if mask is not None:
         if mask.shape != (bins,) * axes:
             raise InputError(f"the mask must have shape {(bins,) * axes}, not {mask.shape}")
-        masked = mask[tuple(containing_cells(points, bins, 0.0).T)]
+        masked = mask[tuple(containing_cells(points, bins).T)]
         if masked.mean() > 0.5:
             raise InputError(
                 f"{masked.mean():.0%} of the data lie in masked cells; True marks a cell as empty"

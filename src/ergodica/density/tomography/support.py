@@ -17,14 +17,9 @@ NUDGE = 1e-6  # keeps a point on an edge in the same cell, whatever the rounding
 _BLOCK = 2**20
 
 
-def containing_cells(points: FloatArray, bins: int, step: float) -> IntArray:
-    """Return the cell of each point, after spreading rounded points over their rounding step."""
-    return np.clip(spread_ties(points, step) + NUDGE, 0, bins - 1).astype(np.int64)
-
-
-def spread_ties(points: FloatArray, step: float) -> FloatArray:
-    """Undo rounding: move each coordinate by up to half a step, the same way in every call."""
-    return points + step * (np.random.default_rng(0).random(points.shape) - 0.5) if step else points
+def containing_cells(points: FloatArray, bins: int) -> IntArray:
+    """Return the cell of each point."""
+    return np.clip(points + NUDGE, 0, bins - 1).astype(np.int64)
 
 
 def neighbourhoods(cells: IntArray) -> FloatArray:
