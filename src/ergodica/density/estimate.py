@@ -11,8 +11,8 @@ from ergodica.arrays import FloatArray, ravel
 from ergodica.compute.blas import serial_blas
 from ergodica.compute.blocks import Run
 from ergodica.density.grid import blur, most_bins, natural_grid
-from ergodica.density.joint import NOTABLE_SHARE
 from ergodica.density.methods import Estimate, by_default_method, by_tomography, of_states
+from ergodica.density.refinement import NOTABLE_SHARE
 from ergodica.density.regimes import find_regimes
 from ergodica.density.request import Request
 from ergodica.density.result import Density

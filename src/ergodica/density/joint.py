@@ -9,7 +9,7 @@ from ergodica.arrays import FloatArray, IntArray, ravel
 from ergodica.compute.blocks import Run
 from ergodica.density.cells import check_occupied, unravel
 from ergodica.density.grid import Grid
-from ergodica.density.refinement import refine
+from ergodica.density.refinement import Joint, refine
 from ergodica.models.markov.candidates import Stack, warp_rows
 
 _ENTRIES_PER_BLOCK = 1 << 16  # states times bins, so that a block's arrays stay in the cache
@@ -23,7 +23,6 @@ _MOST_LOST, _MOST_LOST_BY_DEFAULT = 0.003, 0.05
 # Far from the data the laws are broad, and would multiply the states without end.
 _DUST, _LIGHTEST_MOVE = 1e-7, 0.05
 _PROBES = 64
-NOTABLE_SHARE = 0.01  # of the mass or of the data; less changes no summary of a density
 
 
 class Moves(NamedTuple):
@@ -32,15 +31,6 @@ class Moves(NamedTuple):
     sources: IntArray
     targets: IntArray
     chances: FloatArray
-
-
-class Joint(NamedTuple):
-    """Masses on (n, axes) cells, the refining steps taken, and notes of what is left out."""
-
-    cells: IntArray
-    masses: FloatArray
-    steps: int
-    notes: tuple[str, ...]
 
 
 def next_cell_chances(
@@ -188,7 +178,7 @@ def chain_masses(stack: Stack, grid: Grid, stated: bool, blurred: bool, run: Run
         for _ in range(order + 4):
             by_fold[fold] = law[sources] * chances
             law = np.bincount(successors, by_fold[fold], size).astype(np.float64)
-    return Joint(*refine(stack, grids, keys, masses[kept], by_fold), _left_out(masses[kept]))
+    return refine(stack, grids, keys, masses[kept], by_fold)
 
 
 def product_masses(stacks: Sequence[Stack], grids: Sequence[Grid], run: Run) -> Joint:
@@ -203,12 +193,4 @@ def product_masses(stacks: Sequence[Stack], grids: Sequence[Grid], run: Run) -> 
         kept = heaviest(masses, lost, lost if stack is stacks[-1] else _MOST_LOST)
         keys, masses = (moves.sources * bins + moves.targets)[kept], masses[kept]
         by_fold = by_fold[:, source[kept]] * moves.chances[:, kept]
-    return Joint(*refine(stacks[-1], grids, keys, masses, by_fold), _left_out(masses))
-
-
-def _left_out(masses: FloatArray) -> tuple[str, ...]:
-    note = (
-        f"The faintest {1 - masses.sum():.0%} of the fitted law's mass was left out, "
-        "to keep the cells few; fewer bins would hold it."
-    )
-    return (note,) if 1 - masses.sum() >= NOTABLE_SHARE else ()
+    return refine(stacks[-1], grids, keys, masses, by_fold)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,22 @@ from ergodica.models.markov.order import is_gain
 _LEAST_POINTS = 2 * MOST_POINTS
 _MOST_STEPS = 8
 _CELL_VISITS = 400_000  # cells times steps times folds, spent on deciding how many steps to take
+NOTABLE_SHARE = 0.01  # of the mass or of the data; less changes no summary of a density
+
+
+class Joint(NamedTuple):
+    """Masses on (n, axes) cells, the refining steps taken, and notes of what is left out."""
+
+    cells: IntArray
+    masses: FloatArray
+    steps: int
+    notes: tuple[str, ...]
 
 
 def refine(
     stack: Stack, grids: Sequence[Grid], keys: IntArray, masses: FloatArray, by_fold: FloatArray
-) -> tuple[IntArray, FloatArray, int]:
-    """Return the cells, their masses after tomographic EM steps, and the number of steps.
+) -> Joint:
+    """Return the cells, and their masses after tomographic EM steps.
 
     Args:
         keys: The flat indices of the occupied cells, rising.
@@ -31,8 +42,13 @@ def refine(
     """
     bins, step = max(grid.bins for grid in grids), max(grid.cells_per_step for grid in grids)
     cells, folds = np.ascontiguousarray(unravel(keys, bins, len(grids)).T), stack.folds
+    note = (
+        f"The faintest {1 - masses.sum():.0%} of the fitted law's mass was left out, "
+        "to keep the cells few; fewer bins would hold it."
+    )
+    notes = (note,) if 1 - masses.sum() >= NOTABLE_SHARE else ()
     if len(grids) > 2 and len(folds) <= _LEAST_POINTS:
-        return cells, masses / masses.sum(), 0
+        return Joint(cells, masses / masses.sum(), 0, notes)
     places = np.array([grid.coordinate(row) for grid, row in zip(grids, stack.points, strict=True)])
     points, by_fold = places.T.copy(), by_fold / by_fold.sum(axis=1, keepdims=True)
     own = ravel(places.astype(np.int64), bins)
@@ -65,4 +81,4 @@ def refine(
     if steps:
         chain = refinements(points, cells, masses, bins, step=step)
         masses = next(itertools.islice(chain, steps - 1, None))
-    return cells, masses / masses.sum(), steps
+    return Joint(cells, masses / masses.sum(), steps, notes)

@@ -1,7 +1,6 @@
 """Whether the estimate levels off as the embedding dimension grows, judged as from a figure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,17 +14,13 @@ _CREEP = 0.25  # d ln slope / d ln m on a plateau: 1 for white noise; attractors
 _BELOW_LINEAR = 0.3  # of the dimension; the two slopes are then three times FLAT apart
 
 
-@dataclass(frozen=True)
-class Level:
-    """The clouds on which the estimate is level, their pooled fit, and the radii of the plateau."""
+def find_level(
+    clouds: Sequence[Cloud], least_widths: int
+) -> tuple[slice, Fit, tuple[float, float]] | None:
+    """Return the first run of embeddings whose estimates agree and share a plateau this long.
 
-    clouds: slice
-    fit: Fit
-    plateau: tuple[float, float]
-
-
-def find_level(clouds: Sequence[Cloud], least_widths: int) -> Level | None:
-    """Return the first run of embeddings whose estimates agree and share a plateau this long."""
+    Their pooled fit and the radii of the plateau come too.
+    """
     # Each further coordinate unfolds a flow better, but a map stretches so much in one step that
     # it only narrows the range of radii.
     is_map = clouds[0].source is Source.MAP
@@ -40,10 +35,10 @@ def find_level(clouds: Sequence[Cloud], least_widths: int) -> Level | None:
         if level.value > window[0].coordinates - _SPARE or not _agree(level, fits, later):
             continue
         if window[0].region is not None:
-            return Level(span, fit, fit.region)
+            return span, fit, fit.region
         if (widths := _plateau(window, level.value, least_widths)) is not None:
             low, high = (radius_of(width, fit.value) for width in widths)
-            return Level(span, fit, (low, high))
+            return span, fit, (low, high)
     return None
 
 

@@ -77,8 +77,7 @@ def _judge_range(
     top = clouds[-1]
     lattice = plan.regular and top.region is None
     # A series that returns as a whole is known to be no noise, so a shorter plateau will do.
-    level = find_level(clouds, LEAST_WIDTHS - lattice)
-    if level is None:
+    if (levelled := find_level(clouds, LEAST_WIDTHS - lattice)) is None:
         if series.quality.drifts:
             return refusal("drift")
         if lattice and top.step <= _COARSE_STEP:
@@ -87,17 +86,18 @@ def _judge_range(
             unordered = series.columns == 1 and series.channels[0].decay == 1
             return refusal("rising-slopes", AS_POINTS if unordered else "", dim=top.dim)
         return _no_scaling(top)
-    start, value = level.clouds.start, level.fit.value
-    entropy = correlation_entropy(clouds[start:], level.fit, value if lattice else series.is_flow)
+    span, level, plateau = levelled
+    start, value = span.start, level.value
+    entropy = correlation_entropy(clouds[start:], level, value if lattice else series.is_flow)
     if value < LOOSE:  # separate points have slope 0, and noise leaves about this much of it
         ordered = top.noise and entropy is not None and not has_entropy(entropy, plan)
         return refusal("noisy-period" if ordered and not series.quality.drifts else "clusters")
     last = clouds[min(start + LEAST_LEVEL_DIMS, len(clouds) - 1)]
-    if lattice and is_unfilled(last, value, level.plateau[1]):
+    if lattice and is_unfilled(last, value, plateau[1]):
         return refusal("resonant-sampling")
-    if like_linear_noise(last, value, level.plateau):
+    if like_linear_noise(last, value, plateau):
         return refusal("linear-noise", slope=value)
-    if not (found := [fit for fit in fits[level.clouds] if fit]):
+    if not (found := [fit for fit in fits[span] if fit]):
         return refusal("no-region")
     fit = pooled(found)
     # In theory a coordinate to spare is enough (Ding et al. 1993), so a later level is less sure.
@@ -106,8 +106,8 @@ def _judge_range(
         abs(each.value - fit.value) for each, one in early if each and one.coordinates > value + 1
     ]
     fit = replace(fit, error=math.hypot(fit.error, max(off, default=0) / ERRORS_IN_95))
-    reason = _why_ok(clouds[start], level.plateau)
-    return Judgement("ok", "saturation", reason, fit, clouds[start].dim, entropy, level.plateau)
+    reason = _why_ok(clouds[start], plateau)
+    return Judgement("ok", "saturation", reason, fit, clouds[start].dim, entropy, plateau)
 
 
 def _why_ok(first: Cloud, plateau: tuple[float, float]) -> str:

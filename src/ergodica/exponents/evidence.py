@@ -12,11 +12,10 @@ from ergodica.exponents.law import (
     best_law,
     chance_gain,
 )
-from ergodica.exponents.networks import Networks, fit_networks
+from ergodica.exponents.networks import Networks, exact_law, fit_networks
 from ergodica.exponents.next_cycle import NextCycle, predict_next_cycle
 from ergodica.exponents.preparation import Prepared
 from ergodica.exponents.separation import Embedding, Separation, StatedEmbedding, follow_neighbours
-from ergodica.exponents.spectrum import exact_law
 
 _LEAST_DIRECTIONS = 3  # exponents that the networks follow; three hold a chaotic flow
 

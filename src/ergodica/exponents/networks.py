@@ -5,6 +5,7 @@ few lags (Pathak et al. 2017). Several are fitted, with different memories: what
 the same in all, and what is a network's own is not.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,13 +13,14 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.compute.least_squares import ridge_solution
+from ergodica.exponents.law import NOISELESS, FittedLaw
 from ergodica.exponents.preparation import MOST_CHANNELS, Prepared
 from ergodica.models.autoregressive.autoregression import Reservoirs
 from ergodica.models.autoregressive.features import Table
 from ergodica.models.autoregressive.reservoir import Setting, fit_readout, log_error, unit_rows
 from ergodica.models.tangent import network_growth
 from ergodica.models.validation import Moments, settled_times, time_folds
-from ergodica.series.values import PARTS, carried_forward, excerpts
+from ergodica.series.values import PARTS, carried_forward, delay_vectors, excerpts
 
 # These bound the cost, to about a fifth of a second for 10,000 steps.
 _MOST_STEPS, _MOST_UNITS = 20_000, 300
@@ -32,6 +34,11 @@ _JITTER = 0.015
 _PENALTIES = (1e-7, 1e-4, 1e-1, 1e2)  # of the ridge, from what suits exact data to what suits noise
 _FOLDS, _STRETCHES = 3, 3  # whole stretches are held out, since successive steps are alike
 _MEMORY = 8  # delays, in which a network settles; the linear model looks back as far
+_ALIKE = 0.15  # of an exponent, or of the largest if that is more: about an interval's half-width
+_LEAST_STATE = 3  # coordinates, which a chaotic flow needs
+# Errors in standard deviations. Contraction shows only across the attractor, where it is thin, so
+# the least noise hides it.
+_EXACT = math.log(3e-4)
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,17 @@ class Networks:
         mean, count = float(self.exponents[0]), len(self.members)
         bias = max(float(self.members[:, 0].mean()) - mean, 0) / (count - 1)
         return mean - min(bias, abs(mean) / 2), float(np.hypot(self.errors[0], bias))
+
+    @property
+    def agreed(self) -> FloatArray:
+        """The exponents after the first, for as long as all the networks agree on them."""
+        scales = np.maximum(np.abs(self.exponents), self.exponents[0])
+        alike = np.ptp(np.vstack((self.members, self.exponents)), axis=0) < _ALIKE * scales
+        return self.exponents[1 : 1 + int(np.cumprod(alike[1:]).sum())]
+
+    def after(self, largest: float) -> FloatArray:
+        """Return those that are not negative, for which a network's fading memory would pass."""
+        return self.agreed[(self.agreed > -_ALIKE * largest) & (self.agreed < largest)]
 
 
 @dataclass(frozen=True)
@@ -104,10 +122,34 @@ def fit_networks(prepared: Prepared, directions: int, run: Run) -> Networks:
     return _ensemble(task, settings, _linear_errors(task, memory), run)
 
 
-def fit_state_maps(states: FloatArray, run: Run) -> Networks:
-    """Fit networks without a memory to (N, k) exact states. They have just k exponents."""
-    task = _Task.of(excerpts(states, _MOST_STEPS // 2), 1, 0.0, states.shape[1], _PENALTIES[:1])
-    return _ensemble(task, [Setting((1,), None, _GAIN)] * len(_LEAKS), None, run)
+def exact_law(prepared: Prepared, networks: Networks, rate: float, run: Run) -> FittedLaw | None:
+    """Return the exponents of a map from one state to the next, if the series has no noise.
+
+    A state with a spare coordinate has a false exponent, so the largest must be near the networks'
+    or the neighbours' `rate`.
+    """
+    if prepared.is_flow and networks.error > math.log(NOISELESS):
+        return None
+    # Networks without a memory have just as many exponents as the states have coordinates.
+    states = excerpts(_states(prepared), _MOST_STEPS // 2)
+    task = _Task.of(states, 1, 0.0, states.shape[1], _PENALTIES[:1])
+    maps = _ensemble(task, [Setting((1,), None, _GAIN)] * len(_LEAKS), None, run)
+    largest, count = maps.exponents[0], 1 + len(maps.agreed)
+    nearest = min(abs(largest - other) for other in (rate, networks.largest[0]))
+    if maps.error > _EXACT or max(nearest, np.ptp(maps.members[:, 0])) > _ALIKE * largest:
+        return None
+    return FittedLaw(maps.exponents[:count], maps.errors[:count], maps.error)
+
+
+def _states(prepared: Prepared) -> FloatArray:
+    """State vectors as they are, or the shortest delay vectors that can hold a chaotic flow."""
+    values = prepared.values
+    if values.shape[1] > 1:
+        return values
+    dim, delay = _LEAST_STATE, prepared.delay // 2
+    states = delay_vectors(values, dim, delay, np.arange(len(values) - (dim - 1) * delay))
+    states[np.isnan(states).any(axis=1)] = np.nan
+    return states
 
 
 def _ensemble(

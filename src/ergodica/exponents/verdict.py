@@ -14,7 +14,6 @@ from ergodica.exponents.determinism import share_in_lines
 from ergodica.exponents.evidence import Evidence
 from ergodica.exponents.preparation import LEAST_STEPS
 from ergodica.exponents.result import NORMAL_95, LyapunovExponent, undetermined
-from ergodica.exponents.spectrum import later_exponents
 
 # The margin over surrogates is under 0.3 for linear noise, and over 0.5 for nearly all chaos. The
 # score is Student's t, and linear noise passes it once in a hundred times.
@@ -174,5 +173,5 @@ def _later_exponents(evidence: Evidence, estimate: Estimate) -> FloatArray:
     if estimate.method == "law" and evidence.law and evidence.law.noiseless:
         return evidence.law.exponents[1:]
     if estimate.method == "both":
-        return later_exponents(evidence.networks, estimate.value)
+        return evidence.networks.after(estimate.value)
     return np.empty(0)
