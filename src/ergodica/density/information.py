@@ -12,7 +12,6 @@ from ergodica.density.result import Density
 
 MAX_LAG = 100_000
 _WORK_PER_BLOCK = 1 << 24
-_DENSE_FILL = 0.1
 _SETTLED = 1e-13
 
 
@@ -85,10 +84,9 @@ def mutual_information(density: Density, lag: int = 1) -> float:
 
 
 def _advanced(chain: Chain, masses: Any, steps: int) -> Any:
-    """Return rows of masses over the states some steps later, sparse while that is quicker."""
+    """Return rows of masses over the states some steps later."""
+    masses = masses.toarray() if steps > 0 else masses
     for _ in range(steps):
-        if issparse(masses) and masses.nnz > _DENSE_FILL * masses.shape[0] * masses.shape[1]:
-            masses = masses.toarray()
         masses, before = masses @ chain.matrix, masses
         if abs(masses - before).sum() < _SETTLED:
             break

@@ -25,7 +25,6 @@ from ergodica.series.latent import normal_scores
 from ergodica.series.values import PARTS, delay_vectors, excerpts, vector_times
 
 _MOST_VECTORS = 5000  # they give a map's exponent to 1 or 2%, in a fraction of a second
-_VECTORS_PER_LAG = 10  # the usual least for a regression
 _PRECISION = 1e-3  # standard deviations; errors below it count as none
 # Noise in standard deviations. A fit to an exact map errs by less than the first. Above the second,
 # noise is wide enough for its shape to matter, and hides most of the rise of neighbours' distance.
@@ -80,11 +79,6 @@ class Laws:
         self.folds = time_folds(len(times), 2, 4)
         self._log_unit = 0.0  # the mean ln length of a unit of the points, in the series' own
         self._fits: dict[int, tuple[list[Regression], FloatArray]] = {}
-
-    @staticmethod
-    def needed(highest: int) -> int:
-        """Return the number of delay vectors that fits up to an order need."""
-        return _VECTORS_PER_LAG * highest
 
     def best_order(self, lowest: int) -> int:
         """Return the lowest order from this one up that predicts as well as any."""

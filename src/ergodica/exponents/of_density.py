@@ -13,7 +13,7 @@ from ergodica.exponents.law import NOISELESS, PLAINLY_NOISY, FittedLaw, Laws
 from ergodica.exponents.lyapunov import lyapunov
 from ergodica.exponents.result import NORMAL_95, LyapunovExponent
 from ergodica.exponents.verdict import LEAST_MARGIN
-from ergodica.models.markov.order import HIGHEST_CHOSEN
+from ergodica.models.markov.order import HIGHEST_CHOSEN, vectors_needed
 from ergodica.series.values import standardise, vector_times
 from ergodica.tables.samples import as_columns
 
@@ -101,8 +101,8 @@ def find_exponents(density: Density, found: LyapunovExponent) -> Exponents:
 def _law_of(values: FloatArray, order: int, delay: int, chosen: bool) -> FittedLaw | str:
     """Return the law at a stated order, or at the best if it was chosen; or else why not."""
     highest = max(order, HIGHEST_CHOSEN) if chosen else order + _SPARE_ORDERS
-    if len(vector_times(values, highest + 1, delay)) < Laws.needed(highest):
-        length = Laws.needed(highest) + highest * delay
+    if len(vector_times(values, highest + 1, delay)) < vectors_needed(highest):
+        length = vectors_needed(highest) + highest * delay
         return f"The series is too short: it needs {length:,} values in a row."
     laws = Laws(values, highest, delay)
     best = laws.best_order(1 if chosen else order)
