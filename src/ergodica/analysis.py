@@ -37,7 +37,7 @@ Part = TypeVar("Part")
 
 _FORECAST_STEPS = 20
 # Networks larger than this take most of `fit`'s time, and gain little within those steps.
-_MOST_UNITS = 400
+_MOST_UNITS = 300
 
 
 @result

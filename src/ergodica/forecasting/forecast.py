@@ -17,8 +17,9 @@ from ergodica.series.series import Data
 _SAMPLES_KEPT = 500
 _BINS = 100
 _FEWEST_PATHS = 100  # for a 90% interval
+_SHORT_STEPS = SCORED_STEPS // 4
 # Each of these steps has as many paths as can be drawn that far, and so do those before it.
-_HORIZONS = (1, SCORED_STEPS // 4, SCORED_STEPS, 1000, 10_000, MAX_CELLS)
+_HORIZONS = (1, _SHORT_STEPS, SCORED_STEPS, 1000, 10_000, MAX_CELLS)
 
 
 def forecast(
@@ -93,7 +94,7 @@ def _by_paths(model: Model, history: FloatArray, steps: int, count: int | None) 
         {model.members[i].name for i in np.flatnonzero((model.weights > 0) & (weights == 0))}
     )
     note = (
-        f"Past step {SCORED_STEPS}, the other laws stand in for those whose long runs are unlike "
+        f"Past step {_scored_steps(model)}, the other laws stand in for those whose long runs are unlike "
         f"the data: {', '.join(lost)}."
     )
     channels = 0 if model.channels == 1 else slice(None)
@@ -117,7 +118,7 @@ def _paths(
     lasts: dict[tuple[int, tuple[float, ...]], int] = {}
     for horizon in _HORIZONS:
         count = stated or model.affordable_paths(horizon * model.delay, _FEWEST_PATHS, MOST_PATHS)
-        weights = model.weights if horizon <= SCORED_STEPS else lasting_weights(model)
+        weights = model.weights if horizon <= _scored_steps(model) else lasting_weights(model)
         lasts[count, tuple(weights)] = min(horizon, steps)
         if horizon >= steps:
             break
@@ -129,6 +130,11 @@ def _paths(
         blocks.append(drawn[:, first:])
         first = last
     return blocks[:-1], drawn, weights
+
+
+def _scored_steps(model: Model) -> int:
+    """Return how far the weights were earned. A short memory goes with a short time scale."""
+    return SCORED_STEPS if model.memory >= _SHORT_STEPS else _SHORT_STEPS
 
 
 def _notes(model: Model, last: FloatArray) -> list[str]:

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.signal import find_peaks, peak_widths
 
 from ergodica.arrays import FloatArray
 
@@ -24,12 +23,21 @@ def modes_of_draws(draws: FloatArray) -> FloatArray:
     counts = np.histogram(places, np.arange(np.ceil(places.max()) + 1))[0]
     # The slight slope makes one of two equal peaks the higher.
     bars = np.pad(counts + np.linspace(0.5, 0, len(counts)), 1)
-    peaks, at = find_peaks(bars, width=0, rel_height=1)
-    passes = zip(at["left_ips"], at["right_ips"], at["width_heights"], strict=True)
-    excess = [(bars[int(left) + 1 : math.ceil(right)] - base).sum() for left, right, base in passes]
-    rises = np.sqrt(bars[peaks]) - np.sqrt(at["width_heights"].clip(0))
-    distinct = (np.array(excess) >= _LEAST_EXCESS * len(inner)) & (rises > _LEAST_RISE)
-    peaks = peaks[distinct | (peaks == bars.argmax())]
-    tops = zip(*peak_widths(bars, peaks[np.argsort(-bars[peaks])], _TOP)[2:], strict=True)
-    near = (inner[(places >= left - 1) & (places <= right)] for left, right in tops)
-    return np.array([np.quantile(values, 0.5, method="lower") for values in near])
+    modes: list[np.float64] = []
+    for peak in np.argsort(-bars).tolist():
+        # The pass is the higher of the lowest bars on the way to a higher one, on either side.
+        sides = bars[peak::-1], bars[peak:]
+        base = max(side[np.maximum.accumulate(side) <= bars[peak]].min() for side in sides)
+        excess = sum((side[: np.argmax(side <= base)] - base).sum() for side in sides)
+        rise = math.sqrt(bars[peak]) - math.sqrt(base)
+        if not modes or (rise > _LEAST_RISE and excess - (bars[peak] - base) >= _LEAST_EXCESS * len(inner)):
+            left, right = (_reach(side, bars[peak] - _TOP * (bars[peak] - base)) for side in sides)
+            near = inner[(places >= peak - left - 1) & (places <= peak + right)]
+            modes.append(np.quantile(near, 0.5, method="lower"))
+    return np.array(modes)
+
+
+def _reach(falling: FloatArray, level: float) -> float:
+    """Return how many bars from the first they stay above a level, interpolated."""
+    below = int(np.argmax(falling <= level))
+    return float(below - (level - falling[below]) / (falling[below - 1] - falling[below]))
