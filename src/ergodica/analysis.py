@@ -18,7 +18,7 @@ from ergodica.exponents.lyapunov import lyapunov
 from ergodica.exponents.reconciliation import reconciled
 from ergodica.exponents.result import LyapunovExponent
 from ergodica.exponents.summary import DynamicsSummary, check_resamples, summarise_dynamics
-from ergodica.forecasting.backtest import Backtest, backtest_of, training_part
+from ergodica.forecasting.backtest import TRAINING_SHARE, Backtest, backtest_of, training_part
 from ergodica.forecasting.calibration import Calibration, calibrate
 from ergodica.forecasting.forecast import forecast
 from ergodica.forecasting.model_check import ModelCheck, check_runs, with_calibration
@@ -37,7 +37,7 @@ Part = TypeVar("Part")
 
 _FORECAST_STEPS = 20
 # Networks larger than this take most of `fit`'s time, and gain little within those steps.
-_MOST_UNITS = 300
+_MOST_UNITS = 400
 
 
 @result
@@ -223,5 +223,6 @@ def _model_parts(series: Series, where: dict[str, Any]) -> tuple[Model, Forecast
 def _backtest(series: Series, where: dict[str, Any]) -> tuple[Backtest, Calibration]:
     """Return both tests of the forecasts, from one fit to the start of the series."""
     steps = max(min(_FORECAST_STEPS, series.quality.count // 20), 1)
-    earlier = fit(training_part(series, steps), candidates=with_units(_MOST_UNITS), **where)
+    candidates = with_units(round(TRAINING_SHARE * _MOST_UNITS))  # as many values for each unit
+    earlier = fit(training_part(series, steps), candidates=candidates, **where)
     return backtest_of(earlier, series, steps), calibrate(earlier, series, len(earlier.data))

@@ -1,5 +1,6 @@
 """`ergodica analyze`."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,15 @@ def command(
       ergodica analyze recording.csv --column voltage --report out.html
     """
     from ergodica.cli.compile_ahead import compiling_ahead
-    from ergodica.compute.blocks import Run
+    from ergodica.compute.blocks import Run, beside
 
     out.check(source.path, report=report)
-    with compiling_ahead(Run(**where).threads):
+    threads = Run(**where).threads
+    # The plotting library loads while kernels run.
+    with (
+        compiling_ahead(threads),
+        beside(threads if report else 1, import_module, "matplotlib.figure"),
+    ):
         analysis = eg.analyze(source.read(), **choices, **where)
     out.write(analysis)
     if report:

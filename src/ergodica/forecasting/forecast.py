@@ -94,8 +94,8 @@ def _by_paths(model: Model, history: FloatArray, steps: int, count: int | None) 
         {model.members[i].name for i in np.flatnonzero((model.weights > 0) & (weights == 0))}
     )
     note = (
-        f"Past step {_scored_steps(model)}, the other laws stand in for those whose long runs are unlike "
-        f"the data: {', '.join(lost)}."
+        f"Past step {_scored_steps(model)}, the other laws stand in for those whose long runs are "
+        f"unlike the data: {', '.join(lost)}."
     )
     channels = 0 if model.channels == 1 else slice(None)
     return Forecast(

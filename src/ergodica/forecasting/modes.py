@@ -30,7 +30,9 @@ def modes_of_draws(draws: FloatArray) -> FloatArray:
         base = max(side[np.maximum.accumulate(side) <= bars[peak]].min() for side in sides)
         excess = sum((side[: np.argmax(side <= base)] - base).sum() for side in sides)
         rise = math.sqrt(bars[peak]) - math.sqrt(base)
-        if not modes or (rise > _LEAST_RISE and excess - (bars[peak] - base) >= _LEAST_EXCESS * len(inner)):
+        if not modes or (
+            rise > _LEAST_RISE and excess - (bars[peak] - base) >= _LEAST_EXCESS * len(inner)
+        ):
             left, right = (_reach(side, bars[peak] - _TOP * (bars[peak] - base)) for side in sides)
             near = inner[(places >= peak - left - 1) & (places <= peak + right)]
             modes.append(np.quantile(near, 0.5, method="lower"))

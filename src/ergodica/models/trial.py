@@ -63,9 +63,11 @@ def trial(
     """Return the `unlikeness` of the second half of a run that starts where the data end."""
     steps = int(np.clip(_AFFORDABLE_UNITS / (laws[0].units + 1), LEAST_STEPS, most))
     past = values[: settled_times(np.fmax.reduce(values, axis=1), laws[0].memory)[-1] + 1]
-    run = run_of(laws, past, supports, steps, np.random.default_rng(0))
-    # Each time that a local law leaves the range, another must take some ten steps in its place.
-    away = 10 * is_outside(supports, run).mean() * laws[0].is_local
+    for length in (_BLOCK, steps):  # hand-overs are slow, so a law that needs many is stopped early
+        run = run_of(laws, past, supports, length, np.random.default_rng(0))
+        # Each time that a local law leaves the range, another takes some ten steps in its place.
+        if (away := 10 * is_outside(supports, run).mean() * laws[0].is_local) > 2 * LOST:
+            return float(away)
     delay = getattr(laws[0], "delay", 1)  # it draws so many separate chains
     return max(unlikeness(values[::delay], run[steps // 2 :: delay]), float(away))
 
