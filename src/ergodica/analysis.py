@@ -38,6 +38,7 @@ Part = TypeVar("Part")
 _FORECAST_STEPS = 20
 # Networks larger than this take most of `fit`'s time, and gain little within those steps.
 _MOST_UNITS = 400
+_MOST_AT_ONCE = 100_000  # values; with more, each part fills the cores, and their memory adds up
 
 
 @result
@@ -158,7 +159,8 @@ def analyze(
 
     dimension = correlation_dimension(series, dim=dim, delay=delay, theiler=theiler, **where)
     # Models spend much of their time in Python, so they share the cores well with the other parts.
-    threads, quietly = Run(workers).threads, where | {"progress": progress and workers == 1}
+    threads = Run(workers).threads if series.values.size <= _MOST_AT_ONCE else 1
+    quietly = where | {"progress": progress and threads == 1}
     with (
         beside(threads, _model_parts, series, quietly) as model_parts,
         beside(threads, _backtest, series, quietly) as trial,

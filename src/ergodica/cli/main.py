@@ -62,6 +62,9 @@ def run() -> NoReturn:
     # Loading Numba and SciPy makes many lasting objects. Searching them for cycles, during the
     # imports and again at exit, would be a fifth of a short command's time.
     gc.set_threshold(200_000)
+    # Our own threads fill the cores. They pass the GIL often, so they should not wait long for it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.setswitchinterval(5e-4)
     status = main()
     gc.freeze()
     if status == _INTERRUPTED:

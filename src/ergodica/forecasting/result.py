@@ -168,9 +168,6 @@ def quantiles_of(draws: FloatArray, shares: FloatArray, discrete: tuple[bool, ..
     """Return (q, ..., k) quantiles of (n, ..., k) draws. A discrete channel's are draws."""
     ordered = np.sort(draws, axis=0)
     places = np.clip(shares * len(draws) - 0.5, 0, len(draws) - 1)
-    below, above = (
-        ordered[np.floor(places).astype(np.int64)],
-        ordered[np.ceil(places).astype(np.int64)],
-    )
+    below, above = ordered[np.array([np.floor(places), np.ceil(places)], np.int64)]
     upper = (places % 1).reshape(-1, *[1] * (draws.ndim - 1))
     return np.where(discrete, np.where(upper > 0.5, above, below), below + upper * (above - below))

@@ -40,11 +40,8 @@ def simulate(
         >>> bool(run.min() == 0 and (run % 1 == 0).all())
         True
     """
-    model, generator, history = (
-        model_of(density, dynamic=start is not None),
-        random_generator(rng),
-        None,
-    )
+    model = model_of(density, dynamic=start is not None)
+    generator, history = random_generator(rng), None
     steps = whole_number("steps", steps, most=MAX_STEPS // (model.channels * model.delay))
     if start is not None:
         history, _, notes = history_for(model, series_for(model, start, "start"), "start")

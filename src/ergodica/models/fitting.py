@@ -83,6 +83,7 @@ def fit(
         training = training_set(fitted, memory)
         tried = CANDIDATES if candidates is None else candidates
         laws = [law for candidate in tried for law in scored_laws(candidate, training, run)]
+    training.shared.clear()  # it refers back to the training set, and so would linger
     if not (laws := [law for law in laws if math.isfinite(law.loss)]):
         raise InputError("none of the candidates suits this series")
     weights = _weights(laws, len(training.scored))

@@ -24,7 +24,7 @@ class Shocks(NamedTuple):
 
     @staticmethod
     def random(shape: tuple[int, ...], generator: np.random.Generator) -> "Shocks":
-        """Return independent shocks. With more steps, the first are the same."""
+        """Return independent shocks. With more steps of one path, the first are the same."""
         first, second = generator.spawn(2)
         return Shocks(first.random(shape), second.standard_normal(shape))
 

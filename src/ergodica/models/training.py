@@ -10,6 +10,7 @@ import numpy as np
 from ergodica.arrays import FloatArray, IntArray
 from ergodica.compute.blocks import Run
 from ergodica.models.law import Distribution, Law, Shocks, log_densities
+from ergodica.models.markov.order import HIGHEST_CHOSEN
 from ergodica.models.scores import crps
 from ergodica.models.support import Support
 from ergodica.models.validation import time_folds
@@ -61,13 +62,14 @@ class Training:
         channels: The traits of each column.
         memory: How many past samples may matter, if that was stated.
         times: The rows that have enough of a past.
+        shared: What has been done `once`.
     """
 
     values: FloatArray
     channels: tuple[Channel, ...]
     memory: int | None
     times: IntArray
-    _kept: dict[Any, Any] = field(default_factory=dict, init=False)
+    shared: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @cached_property
     def supports(self) -> tuple[Support, ...]:
@@ -103,9 +105,9 @@ class Training:
 
     def once(self, work: Callable[..., T], *arguments: Any) -> T:
         """Return `work(self, *arguments)`, which is done once for all the candidates that ask."""
-        if work not in self._kept:
-            self._kept[work] = work(self, *arguments)
-        return self._kept[work]  # type: ignore[no-any-return]
+        if work not in self.shared:
+            self.shared[work] = work(self, *arguments)
+        return self.shared[work]  # type: ignore[no-any-return]
 
     def without(self, fold: int) -> Self:
         """Return the training set with a gap in place of one fold."""
@@ -170,7 +172,9 @@ class Training:
 
 
 def seasons_within(channel: Channel, memory: int | None) -> tuple[int, ...]:
-    """Return those seasons of a channel that a stated memory reaches."""
+    """Return those seasons of a channel that a stated memory reaches. A few lags hold any."""
+    if memory is not None and memory <= HIGHEST_CHOSEN:
+        return ()
     return tuple(period for period in channel.seasons if period <= (memory or period))
 
 

@@ -38,13 +38,8 @@ def run_of(
     hands_over, reach = law.is_local and not other.is_local, max(law.reach, other.reach, 1)
     # A law with a delay draws interleaved chains, which are no past for a law without one.
     hands_over &= getattr(law, "delay", 1) == 1
-    (first, second), past = generator.spawn(2), history[-reach:]
-    shape = (1, 1, steps, history.shape[1])
-    shocks, run, done = (
-        Shocks(first.random(shape), second.standard_normal(shape)),
-        np.empty(shape[2:]),
-        0,
-    )
+    past, run, done = history[-reach:], np.empty((steps, history.shape[1])), 0
+    shocks = Shocks.random((1, 1, *run.shape), generator)
     while done < steps:
         away = hands_over and is_outside(supports, past[-1])
         count = max(law.memory, 1) if away else _BLOCK if hands_over else steps
@@ -74,10 +69,7 @@ def trial(
 
 def runs_alone(law: Law, training: Training) -> bool:
     """Return whether a law keeps its way with no other to take over."""
-    return (
-        trial((law, law), training.values, training.supports, LEAST_STEPS * (1 + bool(law.units)))
-        < LOST
-    )
+    return trial((law, law), training.values, training.supports, 2 * LEAST_STEPS) < LOST
 
 
 def unlikeness(values: FloatArray, run: FloatArray) -> float:

@@ -59,11 +59,11 @@ def find_seasons(scores: FloatArray) -> tuple[int, ...]:
         if not (periods := [p for p in _peaks(scores, errors, len(known)) if p not in chosen]):
             break
         times = times[times > max(periods) + 3]
-        plain, terms = _aic(design[times]), {p: _seasonal_terms(values, p) for p in periods}
+        plain, terms = _aic(design[times]), {p: _seasonal_terms(values, p, times) for p in periods}
         # The best of so many periods gains by chance, and a long one is one of more.
         gains = {
             period: plain
-            - min(_aic(np.hstack((each[times], design[times]))) for each in own)
+            - min(_aic(np.hstack((each, design[times]))) for each in own)
             - np.log(len(known) * period**3)
             for period, own in terms.items()
         }
@@ -72,7 +72,8 @@ def find_seasons(scores: FloatArray) -> tuple[int, ...]:
         # A multiple of the season holds the season too, and may win on a slower swing beside it.
         best = min(p for p in periods if best % p == 0 and gains[p] >= _FUNDAMENTAL * gains[best])
         chosen.append(best)
-        design = np.hstack((design[:, :-1], terms[best][1], design[:, -1:]))
+        means = _seasonal_terms(values, best, everywhere)[1]
+        design = np.hstack((design[:, :-1], means, design[:, -1:]))
     return tuple(chosen)
 
 
@@ -123,11 +124,11 @@ def _peaks(values: FloatArray, errors: FloatArray, count: int) -> list[int]:
     return sorted(found)
 
 
-def _seasonal_terms(values: FloatArray, period: int) -> list[FloatArray]:
-    """Return two (N, terms) sets: the last cycle's values, and their means over all so far."""
+def _seasonal_terms(values: FloatArray, period: int, times: IntArray) -> list[FloatArray]:
+    """Return two (times, terms) sets: the last cycle's values, and their means over all so far."""
     cycles = np.pad(values, (0, -len(values) % period)).reshape(-1, period)
     means = (cycles.cumsum(axis=0) / np.arange(1, len(cycles) + 1)[:, None]).ravel()
-    earlier = np.maximum(np.arange(len(values))[:, None] - season_lags(period), 0)
+    earlier = np.maximum(times[:, None] - season_lags(period), 0)
     return [values[earlier], means[earlier]]
 
 
