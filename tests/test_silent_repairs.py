@@ -88,7 +88,7 @@ def test_a_power_cut_is_data():
     assert eg.forecast(eg.fit(x), x).median[0] == pytest.approx(0, abs=2)
     model = eg.fit(before[:300])
     assert "outside the model's range" in eg.forecast(model, x).notes[0]
-    assert eg.log_score(model, x[300:]) < eg.log_score(model, before[300:]) - 0.5
+    assert eg.log_score(model, x[590:610]) < eg.log_score(model, before[580:]) - 1
     assert not eg.check_model(model, x[300:]).passed
 
 

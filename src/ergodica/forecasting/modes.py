@@ -7,7 +7,7 @@ import numpy as np
 from ergodica.arrays import FloatArray
 
 _LEAST_EXCESS = 0.02  # the probability that a peak must hold above the pass to a higher one
-_LEAST_RISE = 2.5  # in roots of counts, from that pass: 3.5 standard errors
+_LEAST_RISE = 3.0  # in roots of counts, from that pass: 3 standard errors, as paths come in pairs
 _TAIL = 0.005  # of the draws at either end, which would stretch the histogram
 _TOP = 0.2  # of a peak's height; the middle of its top is steadier than its highest bar
 

@@ -27,20 +27,25 @@ def free_run(
         run = run_of(_laws(model, runner), history, model.supports_after(history), steps, generator)
         able.remove(runner)
         # A run that is longer than the trial may lose its way later, and then gives way too.
-        judged = able and steps > 2 * LEAST_STEPS and not model.wanders
+        judged = able and steps > 2 * LEAST_STEPS and _can_be_judged(model)
         if not judged or _holds(model, runner, run[-LEAST_STEPS:], able):
             return finite(run)
 
 
 def lasting_weights(model: Model) -> FloatArray:
     """Return the members' weights far ahead, where those that lose their way in a run have none."""
-    if model.wanders or len(model.members) == 1:
+    if not _can_be_judged(model):
         return model.weights
     holds = [weight and _trial(model, i) < LOST for i, weight in enumerate(model.weights)]
     if not any(holds):
         return np.eye(1, len(holds), _runner(model, list(range(len(holds))))).ravel()
     weights = model.weights * holds
     return model.weights if np.array_equal(weights, model.weights) else weights / weights.sum()
+
+
+def _can_be_judged(model: Model) -> bool:
+    """Whether there is a choice of members, and one run should cover all the data."""
+    return len(model.members) > 1 and not model.wanders and model.closed_classes == 1
 
 
 def _holds(model: Model, index: int, end: FloatArray, others: list[int]) -> bool:
@@ -52,7 +57,7 @@ def _holds(model: Model, index: int, end: FloatArray, others: list[int]) -> bool
 def _runner(model: Model, among: list[int]) -> int:
     """Return the heaviest member whose trial run is like the data, or else the one most like it."""
     ranked = sorted(among, key=lambda index: -model.weights[index])
-    if model.wanders or len(ranked) == 1:
+    if len(ranked) == 1 or not _can_be_judged(model):
         return ranked[0]
     # A linear law matches what is compared here by construction, so it needs a weight too.
     able = [i for i in ranked if model.weights[i] or model.members[i].is_local]

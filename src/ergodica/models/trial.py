@@ -18,7 +18,9 @@ LIKE_THE_DATA, LOST = 0.06, 0.25
 
 LEAST_STEPS = 8000
 _MOST_STEPS, _AFFORDABLE_UNITS = 40_000, 3e7  # steps times units: about a twentieth of a second
-_BLOCK = 1024  # steps drawn at once; those after a hand-over are wasted
+_LEAST_BLOCK = (
+    32  # steps; those drawn beyond a hand-over are wasted, so blocks start small and grow
+)
 
 
 def run_of(
@@ -40,9 +42,11 @@ def run_of(
     hands_over &= getattr(law, "delay", 1) == 1
     past, run, done = history[-reach:], np.empty((steps, history.shape[1])), 0
     shocks = Shocks.random((1, 1, *run.shape), generator)
+    block = _LEAST_BLOCK if hands_over else steps
     while done < steps:
         away = hands_over and is_outside(supports, past[-1])
-        count = max(law.memory, 1) if away else _BLOCK if hands_over else steps
+        block = _LEAST_BLOCK if away else 2 * block
+        count = max(law.memory, 1) if away else block
         own = shocks.part(np.s_[:, :, done : done + count])
         drawn = (other if away else law).draw(past, np.array([len(past)]), own, supports)[0, 0]
         if hands_over and not away:
@@ -56,12 +60,13 @@ def trial(
     laws: tuple[Law, Law], values: FloatArray, supports: Sequence[Support], most: int = _MOST_STEPS
 ) -> float:
     """Return the `unlikeness` of the second half of a run that starts where the data end."""
-    steps = int(np.clip(_AFFORDABLE_UNITS / (laws[0].units + 1), LEAST_STEPS, most))
+    wanted = min(_AFFORDABLE_UNITS / (laws[0].units + 1), PARTS * len(values))
+    steps = int(np.clip(wanted, LEAST_STEPS, most))
     past = values[: settled_times(np.fmax.reduce(values, axis=1), laws[0].memory)[-1] + 1]
-    for length in (_BLOCK, steps):  # hand-overs are slow, so a law that needs many is stopped early
+    for length in (steps // PARTS, steps):  # hand-overs are slow, so stop early if there are many
         run = run_of(laws, past, supports, length, np.random.default_rng(0))
         # Each time that a local law leaves the range, another takes some ten steps in its place.
-        if (away := 10 * is_outside(supports, run).mean() * laws[0].is_local) > 2 * LOST:
+        if (away := 10 * is_outside(supports, run).mean() * laws[0].is_local) > LOST:
             return float(away)
     delay = getattr(laws[0], "delay", 1)  # it draws so many separate chains
     return max(unlikeness(values[::delay], run[steps // 2 :: delay]), float(away))

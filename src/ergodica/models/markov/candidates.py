@@ -28,6 +28,7 @@ _MOST_FOLDS = 5
 STRETCHES_PER_FOLD = 4
 _MOST_EXPERTS = 32
 _SURPRISES = 8
+_MOST_SYMBOLS = 12  # levels, among which a few hundred values show most pairs
 _LEAST_SCALE = 1e-3  # standard deviations; finer than any grid
 _PRICE_OF_MIXING = 3.0  # nats of held-out likelihood, summed over the points
 
@@ -163,7 +164,7 @@ def fit_stack(
     if axes > 1:
         first.append((fit_quadratic if quick else fit_regressions, most))
     add([(w, *family) for w in dict.fromkeys([plain, warps]) for family in first])
-    if series and axis.levels is not None:
+    if series and axis.levels is not None and not _moves_gradually(points, axis.levels):
         add([(plain, partial(fit_counts, axis.levels), n)])
     # With one past value, the regressions miss little that the small mixture would not notice.
     if axes != 2 or quick or simple_enough() is None:
@@ -181,6 +182,12 @@ def fit_stack(
         if weight > 0
     )
     return Stack(entries, axis, points, folds, scored, np.log(weights @ table))
+
+
+def _moves_gradually(points: FloatArray, levels: FloatArray) -> bool:
+    """Whether a series passes through many levels in turn. Counts ignore their order, and leap."""
+    steps = np.mean((points[-1] - points[-2]) ** 2)
+    return len(levels) > _MOST_SYMBOLS and bool(steps < points[-1].var())
 
 
 def warp_rows(warps: Sequence[Warp], rows: FloatArray) -> FloatArray:
