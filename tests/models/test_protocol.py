@@ -48,7 +48,7 @@ def test_the_guides_candidate_wins_on_its_own_kind_of_series():
     for t in range(1, len(x)):
         x[t] = noise[t] + (2 + 0.5 * x[t - 1] if x[t - 1] < 0 else -2 + 0.4 * x[t - 1])
     model = eg.fit(x[:1000], candidates=[CANDIDATES[0], found["Threshold"]()])
-    assert model.shares["threshold autoregression"] > 0.9
+    assert model.shares == {"threshold autoregression": 1}
     truth = stats.norm.logpdf(noise[1001:]).mean()
     assert eg.log_score(model, x[1000:]) == pytest.approx(truth, abs=0.05)
     assert eg.check_model(model).passed

@@ -31,8 +31,8 @@ _LARGEST = 1e300
 # Beyond these, more data changes the fit by less than its choice among candidates does.
 _MOST_VALUES, _MOST_ROWS = 200_000, 30_000
 _WARM_UP = 200  # samples at most, and a twentieth of the series, that only lead in to the others
-# A law's weight falls by e for each 2 / √n nats a value that it loses, which is about two errors
-# of such a loss from n values. The trial paths are worth no more than so many.
+# A law's weight falls by e for each 1 / √n nats a value that it loses, which is about the error of
+# such a loss from n values. The trial paths are worth no more than so many.
 _MOST_INDEPENDENT = 2500
 _LEAST_WEIGHT = 0.02  # a lighter law would get hardly a path
 
@@ -162,7 +162,7 @@ def _weights(laws: Sequence[Scored], count: int, *, local: bool = True) -> Float
     if not local and not all(barred := [law.law.is_local for law in laws]):
         losses[barred] = np.inf
     # Finer digits would let the last bits of the data move a path.
-    weights = np.round(softmax(-math.sqrt(min(count, _MOST_INDEPENDENT)) / 2 * losses), 2)
+    weights = np.round(softmax(-math.sqrt(min(count, _MOST_INDEPENDENT)) * losses), 2)
     weights[weights < min(_LEAST_WEIGHT, weights.max())] = 0
     return np.asarray(weights / weights.sum())
 

@@ -60,7 +60,7 @@ def trial(
     laws: tuple[Law, Law], values: FloatArray, supports: Sequence[Support], most: int = _MOST_STEPS
 ) -> float:
     """Return the `unlikeness` of the second half of a run that starts where the data end."""
-    wanted = min(_AFFORDABLE_UNITS / (laws[0].units + 1), PARTS * len(values))
+    wanted = min(_AFFORDABLE_UNITS / (laws[0].units + 1), PARTS * np.isfinite(values[:, 0]).sum())
     steps = int(np.clip(wanted, LEAST_STEPS, most))
     past = values[: settled_times(np.fmax.reduce(values, axis=1), laws[0].memory)[-1] + 1]
     for length in (steps // PARTS, steps):  # hand-overs are slow, so stop early if there are many
