@@ -256,10 +256,8 @@ def _prepare(
         store(scratch.moved, c * LANES, moved)
         # Far from zero, the rounded centre is well off the middle of a small box.
         middle = 0.5 * ((lowest - centre) + (highest - centre)) * SINGLE_SCALE
-        away, half = (
-            lanes.absolute(lanes.minus(middle, moved)),
-            0.5 * (highest - lowest) * SINGLE_SCALE,
-        )
+        away = lanes.absolute(lanes.minus(middle, moved))
+        half = 0.5 * (highest - lowest) * SINGLE_SCALE
         gap = lanes.larger(lanes.plus(away, -half), lanes.spread(0.0))
         reach = lanes.plus(away, half)
         if space.euclidean:

@@ -155,10 +155,8 @@ def _walk(
             left = _box_separations(tree, node_index(first, middle), packet)
             right = _box_separations(tree, node_index(middle, stop), packet)
             leftward = at_most_each(left, right)
-            to_left, to_right = (
-                at_most_each(left, kth) & queries,
-                at_most_each(right, kth) & queries,
-            )
+            to_left = at_most_each(left, kth) & queries
+            to_right = at_most_each(right, kth) & queries
             # A query that is still short of neighbours goes to its nearer child first. The others
             # have a bound already, and stay together.
             short = queries & ~at_most(load(packet.kth, LANES), _NOBODY - 1)

@@ -69,10 +69,8 @@ def fit_kl(
     bandwidth = broad_bandwidth(data, near, bins, step)
     directions = informative_directions(angles, near)
     margin = int(REACH * bandwidth)
-    low, high = (
-        np.maximum(data.min(axis=0) - margin, 0),
-        np.minimum(data.max(axis=0) + margin, bins - 1),
-    )
+    low = np.maximum(data.min(axis=0) - margin, 0)
+    high = np.minimum(data.max(axis=0) + margin, bins - 1)
     projectors = make_projectors(directions, low, high)
 
     keys, held_out = _fold_counts(ravel(data.T, bins))

@@ -54,10 +54,8 @@ def fit_networks(probes: Probes, probe: Probe, units: int, run: Run) -> list[Sco
         return [each.scored for each in small]
     leader = min(small, key=lambda each: each.scored.loss)
     setting = replace(leader.readout.setting, centre=_centre_of_symmetry(leader))
-    start, size = (
-        replace(leader.readout, setting=setting),
-        units if probes.decisive else 2 * units // 3,
-    )
+    start = replace(leader.readout, setting=setting)
+    size = units if probes.decisive else 2 * units // 3
     ample = probes.decisive and count > _AMPLE_ROWS * size
     # Whether a network has a trap, such as a resting point, is much the luck of its random units.
     denoising = [

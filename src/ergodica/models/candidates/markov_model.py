@@ -35,10 +35,8 @@ class MarkovModel:
             or (probes.needs_memory and channel.is_flow)
         ):
             return []
-        axis, highest = (
-            Axis.of(training.values[:, 0]),
-            min(HIGHEST_CHOSEN, training.memory or HIGHEST_CHOSEN),
-        )
+        axis = Axis.of(training.values[:, 0])
+        highest = min(HIGHEST_CHOSEN, training.memory or HIGHEST_CHOSEN)
         order = choose_order(axis, 1, highest, run)[0]
         laws = _of_order(training, axis, order, run)
         if laws and order > 1 and not runs_alone(laws[0].law, training):
