@@ -1,6 +1,5 @@
 """`ergodica analyze`."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -37,15 +36,10 @@ def command(
       ergodica analyze recording.csv --column voltage --report out.html
     """
     from ergodica.cli.compile_ahead import compiling_ahead
-    from ergodica.compute.blocks import Run, beside
+    from ergodica.compute.blocks import Run
 
     out.check(source.path, report=report)
-    threads = Run(**where).threads
-    # The plotting library loads while kernels run.
-    with (
-        compiling_ahead(threads),
-        beside(threads if report else 1, import_module, "matplotlib.figure"),
-    ):
+    with compiling_ahead(Run(**where).threads):
         analysis = eg.analyze(source.read(), **choices, **where)
     out.write(analysis)
     if report:

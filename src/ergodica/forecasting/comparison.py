@@ -57,13 +57,8 @@ def bar_edges(values: FloatArray, step: float) -> FloatArray:
 
 def compare_histograms(values: FloatArray, runs: FloatArray, edges: FloatArray) -> Comparison:
     """Compare the share of values in each bar. Those beyond the edges count in the outer bars."""
-    shares = np.array(
-        [
-            np.bincount(np.searchsorted(edges[1:-1], row, "right"), minlength=len(edges) - 1)
-            / len(row)
-            for row in (values[~np.isnan(values)], *runs)
-        ]
-    )
+    rows = (np.clip(row, edges[0], edges[-1]) for row in (values[~np.isnan(values)], *runs))
+    shares = np.array([np.histogram(row, edges)[0] / len(row) for row in rows])
     return _compared(shares, np.cumsum(shares, axis=1), _HARMLESS_HISTOGRAM_GAP)
 
 

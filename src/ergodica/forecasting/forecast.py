@@ -10,7 +10,7 @@ from ergodica.forecasting.history import Source, history_for, in_steps, model_of
 from ergodica.forecasting.result import MOST_PATHS, Forecast, by_step
 from ergodica.models.model import Model
 from ergodica.models.runs import lasting_weights
-from ergodica.models.support import Support
+from ergodica.models.support import Support, is_outside
 from ergodica.models.training import SCORED_STEPS
 from ergodica.series.series import Data
 
@@ -139,7 +139,7 @@ def _scored_steps(model: Model) -> int:
 
 def _notes(model: Model, last: FloatArray) -> list[str]:
     notes = []
-    if model.is_outside(last):
+    if is_outside(model.supports, last):
         notes.append("The history is outside the model's range, so this is an extrapolation.")
     if (classes := model.closed_classes) > 1:
         notes.append(

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from ergodica.arrays import BoolArray, FloatArray, IntArray
+from ergodica.arrays import FloatArray, IntArray
 from ergodica.checks import MAX_MEMORY
 from ergodica.compute.blas import serial_blas
 from ergodica.errors import InputError
@@ -153,10 +153,6 @@ class Model(Result):
         cost = _STEP_IN_UNITS * self.channels + self.weights @ [m.units for m in self.members]
         return 2 * (int(np.clip(_AFFORDABLE_UNITS / (cost * max(steps, 1)), fewest, most)) // 2)
 
-    def is_outside(self, samples: FloatArray) -> BoolArray:
-        """Return whether each of (..., k) samples lies beyond the range seen."""
-        return is_outside(self.supports, samples)
-
     def supports_after(self, history: FloatArray) -> list[Support]:
         """Return the supports, less whatever rule a history breaks."""
         recent = history[-self.reach :].T
@@ -205,7 +201,10 @@ class Model(Result):
         """
         start = max(int(origins[0]) - self.reach, 0)
         values, origins = values[start : origins[-1]], origins - start
-        outside, supports = self.is_outside(values[origins - 1]), self.supports_after(values)
+        outside, supports = (
+            is_outside(self.supports, values[origins - 1]),
+            self.supports_after(values),
+        )
         draws = np.empty((len(origins), count, steps, self.channels))
         inside_weights = self.weights if weights is None else weights
         for own, shares in ((~outside, inside_weights), (outside, self.outside_weights)):
@@ -222,7 +221,7 @@ class Model(Result):
         self, values: FloatArray, times: IntArray
     ) -> Iterator[tuple[slice, FloatArray, Sequence[Distribution]]]:
         """Yield each member's weights and laws at each block of rising times."""
-        outside = self.is_outside(values[times - 1])
+        outside = is_outside(self.supports, values[times - 1])
         # Nothing is carried across a gap that is longer than the reach.
         breaks = np.flatnonzero(np.diff(times) > max(self.reach, _TIMES_PER_BLOCK)) + 1
         starts = np.union1d(breaks, np.arange(0, len(times), _TIMES_PER_BLOCK))

@@ -27,8 +27,10 @@ def free_run(
         run = run_of(_laws(model, runner), history, model.supports_after(history), steps, generator)
         able.remove(runner)
         # A run that is longer than the trial may lose its way later, and then gives way too.
-        judged = able and steps > 2 * LEAST_STEPS and _can_be_judged(model)
-        if not judged or _holds(model, runner, run[-LEAST_STEPS:], able):
+        if not (able and steps > 2 * LEAST_STEPS and _can_be_judged(model)):
+            return finite(run)
+        gap = unlikeness(model.values[:: model.delay], run[-LEAST_STEPS :: model.delay])
+        if gap < LOST or gap <= min(_trial(model, other) for other in able):
             return finite(run)
 
 
@@ -46,12 +48,6 @@ def lasting_weights(model: Model) -> FloatArray:
 def _can_be_judged(model: Model) -> bool:
     """Whether there is a choice of members, and one run should cover all the data."""
     return len(model.members) > 1 and not model.wanders and model.closed_classes == 1
-
-
-def _holds(model: Model, index: int, end: FloatArray, others: list[int]) -> bool:
-    """Whether the end of a member's run is like the data, or no other member does better."""
-    gap = unlikeness(model.values[:: model.delay], end[:: model.delay])
-    return gap < LOST or gap <= min(_trial(model, other) for other in others)
 
 
 def _runner(model: Model, among: list[int]) -> int:

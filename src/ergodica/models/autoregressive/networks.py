@@ -1,5 +1,6 @@
 """Fit a kind of network that a probe has found promising, and grow it if it gains enough."""
 
+import math
 from dataclasses import replace
 from typing import cast
 
@@ -58,16 +59,9 @@ def fit_networks(probes: Probes, probe: Probe, units: int, run: Run) -> list[Sco
     size = units if probes.decisive else 2 * units // 3
     ample = probes.decisive and count > _AMPLE_ROWS * size
     # Whether a network has a trap, such as a resting point, is much the luck of its random units.
-    denoising = [
-        replace(base, recovery=share * float(np.exp(start.error)))
-        for base, share in zip(
-            (leader.base, leader.base, probes.bases[-1]), _RECOVERIES, strict=True
-        )
-    ]
-    starts = [
-        ([leader.base], start, size, not ample),
-        (denoising, start, min(size, MOST_UNITS // 2), not ample),
-    ]
+    denoising = [replace(leader.base, recovery=r * math.exp(start.error)) for r in _RECOVERIES]
+    sizes = ([leader.base], size), (denoising, min(size, MOST_UNITS // 2))
+    starts = [(bases, start, own, not ample) for bases, own in sizes]
     large, steady = run.map(_fit, count, starts, "fitting")
     # Small networks insure against rare events, but fall far behind at long horizons.
     others = [steady] if ample else [*small, steady]
@@ -101,8 +95,10 @@ def _averaged(network: Network, ample: bool, run: Run) -> Scored:
 
 
 def _twin(shared: tuple[Base, Setting, int, float], seed: int) -> tuple[Reservoirs, FloatArray]:
+    """Fit one more network with nothing held out. Return it with its (k, P) coefficients."""
     base, setting, size, penalty = shared
-    return base.fit_all(setting, size, _MOST_ROWS, penalty, seed)
+    reservoirs = setting.drawn(size, len(base.design.warps), seed)
+    return reservoirs, base.solve(base.rows(reservoirs, _MOST_ROWS)[1].by_fold.sum(axis=0), penalty)
 
 
 def _centre_of_symmetry(network: Network) -> float | None:

@@ -140,7 +140,7 @@ class Base:
     ) -> Readout:
         """Fit a reservoir. From a first guess, search for the penalty that predicts best."""
         reservoirs = setting.drawn(size, len(self.design.warps), seed)
-        rows, moments = self._rows(reservoirs, most_rows)
+        rows, moments = self.rows(reservoirs, most_rows)
         steps = _PENALTY_STEP ** np.arange(1, _MOST_PENALTY_STEPS * bool(size and search))
         ladders = [
             [each for each in ladder if each > _LEAST_PENALTY]
@@ -148,14 +148,6 @@ class Base:
         ]
         found = fit_readout(rows, moments, self.solve, penalty, ladders)
         return Readout(setting, reservoirs, *found, moments.by_fold.sum(axis=0))
-
-    def fit_all(
-        self, setting: Setting, size: int, most_rows: int, penalty: float, seed: int
-    ) -> tuple[Reservoirs, FloatArray]:
-        """Fit a reservoir with nothing held out. Return it with its (k, P) coefficients."""
-        reservoirs = setting.drawn(size, len(self.design.warps), seed)
-        sums = self._rows(reservoirs, most_rows)[1].by_fold.sum(axis=0)
-        return reservoirs, self.solve(sums, penalty)
 
     def scored(self, readout: Readout, feedback: float = 1.0) -> "Network":
         """Return the law whose mean is a readout."""
@@ -165,22 +157,23 @@ class Base:
         given = name, coefficients, readout.errors, self.terms, readout.reservoirs, feedback
         return Network(self, readout, *self.design.scored(*given))
 
-    def _rows(self, reservoirs: Reservoirs, most: int) -> tuple[FloatArray, Moments]:
+    def rows(self, reservoirs: Reservoirs, most: int) -> tuple[FloatArray, Moments]:
         """Return weighted rows of the terms, the units and the values, and their moments."""
         design, times = self.design, spread_sample(self.design.training.times, most)
-        rows = self._read(reservoirs, design.table, times) * design.weights[times, None]
+
+        def read(table: Table, times: IntArray) -> FloatArray:
+            known = design.rows(times, self.terms, table)
+            return unit_rows(reservoirs, table, times, known, len(design.warps))
+
+        rows = read(design.table, times) * design.weights[times, None]
         moments = Moments.of(rows, design.counts(times))
         if self.recovery:
             (table, sizes), times = design.perturbed, spread_sample(times, most // 4)
             # Each row counts by its error, so that large ones do not blunt the fit to the data.
             weights = self.recovery / np.hypot(self.recovery, sizes[times, None])
-            extra = Moments.of(self._read(reservoirs, table, times) * weights, design.counts(times))
+            extra = Moments.of(read(table, times) * weights, design.counts(times))
             moments = replace(moments, by_fold=moments.by_fold + extra.by_fold)
         return rows, moments
-
-    def _read(self, reservoirs: Reservoirs, table: Table, times: IntArray) -> FloatArray:
-        known = self.design.rows(times, self.terms, table)
-        return unit_rows(reservoirs, table, times, known, len(self.design.warps))
 
     def solve(self, sums: FloatArray, penalty: float) -> FloatArray:
         """Return the (k, P) coefficients, given the sums of products of some rows."""

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 from ergodica.compute.blocks import Run
-from ergodica.models.autoregressive.design import Design, plain_designs
+from ergodica.models.autoregressive.design import plain_designs
 from ergodica.models.autoregressive.features import anomaly_features
 from ergodica.models.autoregressive.probes import run_probes
+from ergodica.models.candidates.linear_autoregression import linear_laws
 from ergodica.models.training import Scored, Training
 
 
@@ -27,9 +28,5 @@ class ExponentialSmoothing:
         plain, count = training.once(plain_designs)[0], len(training.times)
         features = (anomaly_features(count, training.seasons, gain) for gain in self.gains)
         designs = [replace(plain, features=each) for each in features]
-        return [law for laws in run.map(_laws, None, designs, "fitting") for law in laws]
-
-
-def _laws(_: None, design: Design) -> list[Scored]:
-    name, ways = "seasonal exponential smoothing", design.training.differences
-    return [law for way in ways for law in design.linear_laws(name, way)]
+        fits = run.map(linear_laws, "seasonal exponential smoothing", designs, "fitting")
+        return [law for laws in fits for law in laws]

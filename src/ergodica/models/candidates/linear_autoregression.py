@@ -17,7 +17,7 @@ class LinearAutoregression:
         designs = training.once(plain_designs)
         if training.once(run_probes, run).decisive:
             return [simplest_law(designs[-1])]
-        return [law for laws in run.map(_laws, None, designs, "fitting") for law in laws]
+        return [law for laws in run.map(linear_laws, "", designs, "fitting") for law in laws]
 
 
 def simplest_law(design: Design) -> Scored:
@@ -26,9 +26,10 @@ def simplest_law(design: Design) -> Scored:
     return design.linear_laws(_name(differenced), differenced, shrunk=False)[0]
 
 
-def _laws(_: None, design: Design) -> list[Scored]:
+def linear_laws(name: str, design: Design) -> list[Scored]:
+    """Return the laws of a design's values and of their changes, under a name or their own."""
     ways = design.training.differences
-    return [law for way in ways for law in design.linear_laws(_name(way), way)]
+    return [law for way in ways for law in design.linear_laws(name or _name(way), way)]
 
 
 def _name(differenced: tuple[bool, ...]) -> str:

@@ -1,4 +1,4 @@
-"""The echo state network (Jaeger 2001)."""
+"""Ridge regressions on random tanh units, with and without a memory."""
 
 from dataclasses import dataclass
 
@@ -9,16 +9,20 @@ from ergodica.models.training import Scored, Training
 
 
 @dataclass(frozen=True)
-class EchoStateNetwork:
-    """A ridge regression on random, recurrent tanh units, whose fading memory filters noise.
-
-    Attributes:
-        units: The most units in each of the three networks that are averaged.
-    """
+class RandomFeatures:
+    """Up to so many `units` that read the last few values (Rahimi and Recht 2007)."""
 
     units: int = MOST_UNITS
+    recurrent = False
 
     def fit(self, training: Training, run: Run) -> list[Scored]:
         """Return some networks, unless they predict no better than a linear law."""
         probes = training.once(run_probes, run)
-        return fit_networks(probes, probes.recurrent, self.units, run) if probes.recurrent else []
+        probe = probes.recurrent if self.recurrent else probes.memoryless
+        return fit_networks(probes, probe, self.units, run) if probe else []
+
+
+class EchoStateNetwork(RandomFeatures):
+    """The same with recurrent units, whose fading memory filters noise (Jaeger 2001)."""
+
+    recurrent = True
