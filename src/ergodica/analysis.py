@@ -18,8 +18,8 @@ from ergodica.exponents.lyapunov import lyapunov
 from ergodica.exponents.reconciliation import reconciled
 from ergodica.exponents.result import LyapunovExponent
 from ergodica.exponents.summary import DynamicsSummary, check_resamples, summarise_dynamics
-from ergodica.forecasting.backtest import TRAINING_SHARE, Backtest, backtest_of, training_part
-from ergodica.forecasting.calibration import Calibration, calibrate
+from ergodica.forecasting.backtest import Backtest, backtest_of, training_part
+from ergodica.forecasting.calibration import TRAINING_SHARE, Calibration, calibrate
 from ergodica.forecasting.forecast import forecast
 from ergodica.forecasting.model_check import ModelCheck, check_runs, with_calibration
 from ergodica.forecasting.result import Forecast

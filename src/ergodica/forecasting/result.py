@@ -170,4 +170,5 @@ def quantiles_of(draws: FloatArray, shares: FloatArray, discrete: tuple[bool, ..
     places = np.clip(shares * len(draws) - 0.5, 0, len(draws) - 1)
     below, above = ordered[np.array([np.floor(places), np.ceil(places)], np.int64)]
     upper = (places % 1).reshape(-1, *[1] * (draws.ndim - 1))
-    return np.where(discrete, np.where(upper > 0.5, above, below), below + upper * (above - below))
+    nearest = np.where(upper > 0.5, above, below)
+    return np.asarray(np.where(discrete, nearest, below + upper * (above - below)))
