@@ -13,7 +13,7 @@ from ergodica.density.result import Density
 from ergodica.errors import InputError
 from ergodica.neighbours.nearest import NeighbourIndex
 
-# A class of states with less than this share of the largest one's mass is a stray.
+# A class of states with less than this share of the largest one's mass is negligible.
 _STRAY_SHARE = 0.05
 # Below this share, a closed class is a speck that smoothing left, and is not counted.
 _LEAST_CLASS_SHARE = 1e-3
@@ -122,7 +122,7 @@ class Chain:
 
     @cached_property
     def bulk(self) -> BoolArray:
-        """Which states belong to a communicating class that is no stray."""
+        """Which states belong to a communicating class that is not negligible."""
         labels, _, inner_mass = self._classes
         # One cell that leads only to itself is no dynamics, unless there is nothing else.
         moving_mass = np.where(np.bincount(labels) > 1, inner_mass, 0)
