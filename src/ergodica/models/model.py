@@ -24,7 +24,6 @@ _TIMES_PER_BLOCK = 8192
 # Work is counted in updates of one unit of a network. A step of any other law counts for little,
 # so that only memory limits its paths: to two million values.
 _STEP_IN_UNITS, _AFFORDABLE_UNITS = 5, 1e7
-_MOST_SETS = 16  # of shocks; with one, its luck would be the same at every origin
 
 
 @result
@@ -211,9 +210,8 @@ class Model(Result):
             ends = 2 * np.rint(np.cumsum(np.append(0, shares)) * count / 2).astype(np.int64)
             for seed, (first, last) in enumerate(pairwise(ends.tolist())):
                 if own.any() and first < last:
-                    sets = np.arange(own.sum()) % _MOST_SETS
-                    shape = (int(sets.max()) + 1, last - first, steps, self.channels)
-                    shocks, member = Shocks.stratified(shape, seed).part(sets), self.members[seed]
+                    shape = (int(own.sum()), last - first, steps, self.channels)
+                    shocks, member = Shocks.stratified(shape, seed), self.members[seed]
                     draws[own, first:last] = member.draw(values, origins[own], shocks, supports)
         return finite(draws)
 
